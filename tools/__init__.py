@@ -1,0 +1,1 @@
+"""What the robot can do. Nothing here knows of chat."""

@@ -1,0 +1,1 @@
+"""From an object's shape and past outcomes to the next contact."""

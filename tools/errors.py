@@ -1,0 +1,25 @@
+"""Errors whose message can be shown as it is, to a person or a language model."""
+
+from collections.abc import Iterable
+
+
+class AffordantError(Exception):
+    """The root of every error that Affordant raises on purpose."""
+
+
+class BadInput(AffordantError, ValueError):
+    """A name, value or file that the user has to change."""
+
+
+class UnknownName(BadInput):
+    def __init__(self, kind: str, name: object, valid: Iterable[str]) -> None:
+        super().__init__(f"Unknown {kind} {name!r}. Choose from: {', '.join(valid)}.")
+
+
+class SetupError(AffordantError):
+    """This machine lacks a library, a model or a connection."""
+
+
+class Stopped(AffordantError):
+    def __init__(self) -> None:
+        super().__init__("I was told to stop")

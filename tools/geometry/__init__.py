@@ -1,0 +1,1 @@
+"""Poses, the pinhole camera and point clouds."""

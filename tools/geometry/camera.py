@@ -1,0 +1,46 @@
+"""The pinhole camera. Its frame has x right, y down and z ahead; a pixel is (u, v) = (column, row)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tools.geometry.pose import Array, Mask, transform
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """One registered colour and depth frame."""
+
+    colour: NDArray[np.uint8]  # (h, w, 3), RGB
+    depth: NDArray[np.float32]  # (h, w), metres along z; 0 where there is no reading
+    intrinsics: Array  # (3, 3)
+    T_world_camera: Array
+
+    @cached_property
+    def valid(self) -> Mask:
+        return self.depth > 0
+
+    @cached_property
+    def points(self) -> Array:
+        """(h, w, 3) in the world; meaningful where `valid`."""
+        (fx, _, cx), (_, fy, cy), _ = self.intrinsics
+        v, u = np.ogrid[: self.depth.shape[0], : self.depth.shape[1]]
+        in_camera = np.stack([(u - cx) / fx * self.depth, (v - cy) / fy * self.depth, self.depth], axis=-1)
+        return transform(self.T_world_camera, in_camera.reshape(-1, 3)).reshape(in_camera.shape)
+
+    def project(self, points: Array) -> tuple[Array, Array]:
+        """Pixels (n, 2) and depths (n,) of world points (n, 3)."""
+        in_camera = transform(np.linalg.inv(self.T_world_camera), points)
+        depth = in_camera[:, 2]
+        return (in_camera @ self.intrinsics.T)[:, :2] / np.maximum(depth, 1e-6)[:, None], depth
+
+    def behind_surface(self, points: Array) -> Array:
+        """How far each point lies behind what its pixel saw: negative in free space, NaN out of view."""
+        pixels, depth = self.project(points)
+        in_view = (depth > 0) & np.all((pixels >= 0) & (pixels <= np.array(self.depth.shape[::-1]) - 1), axis=1)
+        u, v = np.rint(pixels[in_view]).astype(int).T
+        behind = np.full(len(points), np.nan)
+        behind[in_view] = np.where(self.valid[v, u], depth[in_view] - self.depth[v, u], np.nan)
+        return behind

@@ -1,0 +1,1 @@
+"""Movement primitives, inverse kinematics and clearance."""

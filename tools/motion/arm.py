@@ -1,0 +1,183 @@
+"""Carries out motions on a Robot, one control period at a time, watching the force."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from tools.geometry.camera import Observation
+from tools.geometry.cloud import near
+from tools.geometry.pose import Array, exp, log, pose, unit
+from tools.motion.coupling import YIELDING, Coupling
+from tools.motion.dmp import REACH, Trajectory, minimum_jerk
+from tools.motion.kinematics import Kinematics
+from tools.robot import panda
+from tools.robot.interface import CONTROL_PERIOD, CameraName, Robot
+
+BUMP_FORCE = 20.0  # N: more than this, where nothing should be touched, ends a motion
+HARD_LIMIT = 100.0  # N in any direction ends any motion
+STALL_TIME = 0.25  # s
+TRANSIT_SPEED = 0.6  # of the joints' limits
+
+Ending = Literal["finished", "arrived", "resisted", "out_of_reach"]
+
+
+@dataclass(frozen=True, eq=False)
+class Stroke:
+    ending: Ending
+    path: Array  # (n, 3) where the hand really went, every 2 mm or so
+
+    @property
+    def length(self) -> float:
+        return float(np.linalg.norm(np.diff(self.path, axis=0), axis=1).sum())
+
+
+class Arm:
+    def __init__(self, robot: Robot) -> None:
+        self.robot = robot
+        self.kinematics = Kinematics()
+        self.peak_force = 0.0
+        self.sync()
+
+    def sync(self) -> None:
+        """Take up the arm as it stands, after a stop or a reset."""
+        self.state = self.robot.state()
+        self.q, self.width = self.state.q, self.state.width  # as commanded
+
+    @property
+    def position(self) -> Array:
+        return self.state.T_world_hand[:3, 3]
+
+    @property
+    def at_home(self) -> bool:
+        return bool(np.allclose(self.state.q, panda.HOME, atol=0.02))
+
+    def observe(self, camera: CameraName = "fixed") -> Observation:
+        """A frame with no depth on the arm's own pixels."""
+        view, state = self.robot.observe(camera), self.robot.state()
+        skin = self.kinematics.skin(state.q, state.width)
+        candidates = view.valid & (view.points[..., 2] > 0.004)  # the table under the base is not the arm
+        for axis, (low, high) in enumerate(zip(skin.points.min(axis=0), skin.points.max(axis=0), strict=True)):
+            candidates &= (view.points[..., axis] > low - 0.03) & (view.points[..., axis] < high + 0.03)
+        own, points = np.zeros(candidates.sum(), bool), view.points[candidates]
+        for radius in np.unique(skin.radii):
+            own |= near(points, skin.points[skin.radii == radius], 0.005 + 2.2 * radius)
+        candidates[candidates] = own
+        return replace(view, depth=np.where(candidates, np.float32(0), view.depth))
+
+    def travel(self, route: list[Array]) -> bool:
+        """Follow a route in joint space. On a bump, back off and return False."""
+        for goal in route:
+            start = self.q
+            seconds = 1.875 * np.max(np.abs(goal - start) / (TRANSIT_SPEED * panda.SPEED_LIMIT))  # 1.875: peak to mean
+            steps = int(max(seconds, 0.5) / CONTROL_PERIOD)
+            path = start + minimum_jerk(np.linspace(0, 1, steps))[:, None] * (goal - start)
+            limit = BUMP_FORCE + np.linalg.norm(self.state.force)
+            for i, q in enumerate(path):
+                self._step(q)
+                if np.linalg.norm(self.state.force) > limit:
+                    for back in np.linspace(q, path[max(i - 12, 0)], 25):
+                        self._step(back)
+                    return False
+        return True
+
+    def stroke(
+        self,
+        trajectory: Trajectory,
+        coupling: Coupling | None = None,
+        force_limit: float = BUMP_FORCE,
+        until: Callable[[], bool] = lambda: False,
+        loose_wrist: Callable[[], bool] = lambda: False,
+    ) -> Stroke:
+        """Follow a DMP's rollout until it ends, `until` holds, or `force_limit` (N) resists it.
+
+        With a `coupling` the arm is compliant, and while `loose_wrist` holds the hand turns with whatever it grips.
+        """
+        poses = trajectory.poses()
+        command, steer, index = poses[0].copy(), np.eye(3), 1
+        path = [self.position]
+        straining: deque[Array] = deque(maxlen=round(STALL_TIME / CONTROL_PERIOD))
+
+        def ended(ending: Ending) -> Stroke:
+            return Stroke(ending, np.array([*path, self.position]))
+
+        while index < len(poses):
+            before, after = poses[index - 1], poses[index]
+            advance, turn = steer @ (after[:3, 3] - before[:3, 3]), before[:3, :3].T @ after[:3, :3]
+            heading = unit(advance)
+            if coupling:
+                limit = min(force_limit, self.kinematics.strength(self.q, heading))
+                excess = -self.state.force @ heading - limit
+                # The phase waits while the part resists, so a stiff one gets time to move under a bounded force.
+                pace = float(np.clip(-excess / 8, 0, 1))
+                shift, bend = coupling.offsets(heading, self.state.force)
+                advance, steer = pace * advance + shift, bend @ steer if pace > 0.5 else steer
+                straining.append(self.position) if pace < 0.5 else straining.clear()
+                stalled = len(straining) == straining.maxlen and (straining[-1] - straining[0]) @ heading < 0.0004
+            else:
+                pace, stalled = 1.0, np.linalg.norm(self.state.force) > force_limit
+            if stalled or np.linalg.norm(self.state.force) > HARD_LIMIT:
+                return ended("resisted")
+            if loose_wrist():
+                # The part can pivot between the pads, so about their axis the hand need not turn.
+                turn = turn @ exp(log(command[:3, :3].T @ self.state.T_world_hand[:3, :3]) * (1, 0, 1))
+            command[:3, 3] += advance
+            command[:3, :3] = command[:3, :3] @ turn
+            self._step(self.kinematics.track(self.q, command), compliant=coupling is not None)
+            index += pace > 0.5
+
+            if np.linalg.norm(self.position - path[-1]) > 0.002:
+                path.append(self.position)
+            reached = self.commanded_pose()
+            if coupling:
+                command[:3, :3] = reached[:3, :3]  # at a joint's limit the wrist gives up turning, not moving
+            if until():
+                return ended("arrived")
+            if np.linalg.norm(reached[:3, 3] - command[:3, 3]) > 0.006:
+                return ended("out_of_reach")
+        return ended("finished")
+
+    def reach(self, goal: Array, speed: float, coupling: Coupling | None = None, force_limit: float = BUMP_FORCE) -> Stroke:
+        """A straight stroke to a pose, at a mean `speed` (m/s)."""
+        start = self.commanded_pose()
+        seconds = max(float(np.linalg.norm(goal[:3, 3] - start[:3, 3])) / speed, 0.3)
+        return self.stroke(REACH.rollout(start, goal, seconds), coupling, force_limit)
+
+    def back_off(self, distance: float) -> None:
+        """Withdraw the hand along its own axis."""
+        self.reach(self.commanded_pose() @ pose((0, 0, -distance)), 0.1, YIELDING, force_limit=30)
+        self.relax()
+
+    def set_width(self, width: float) -> None:
+        """Open or close the fingers, giving way so that they centre on a part instead of shoving it."""
+        self.width = width
+        for _ in range(60):
+            before = self.state.width
+            self._give_way()
+            if abs(self.state.width - before) < 2e-5:
+                break
+
+    def relax(self) -> None:
+        """Give way until the hand no longer pushes."""
+        for _ in range(40):
+            if np.linalg.norm(self.state.force) < 3 and np.abs(self.q - self.state.q).max() < 0.01:
+                break
+            self._give_way()
+        self.q = self.state.q
+
+    def wait(self, seconds: float) -> None:
+        for _ in range(round(seconds / CONTROL_PERIOD)):
+            self._step(self.q)
+
+    def commanded_pose(self) -> Array:
+        return self.kinematics.forward(self.q)
+
+    def _give_way(self) -> None:
+        # Easing the set point toward where the joints really are unloads them in every direction, and can't ring.
+        self._step(self.q + 0.3 * (self.state.q - self.q), compliant=True)
+
+    def _step(self, q: Array, compliant: bool = False) -> None:
+        self.q, self.state = q, self.robot.step(q, self.width, compliant)
+        self.peak_force = max(self.peak_force, float(np.linalg.norm(self.state.force)))

@@ -1,0 +1,112 @@
+"""Dynamic movement primitives over position and orientation."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.signal import lfilter
+from scipy.spatial.transform import Rotation
+
+from tools.errors import BadInput
+from tools.geometry.pose import Array, exp, log, pose, unit
+
+_GRID = np.linspace(0, 1, 1001)
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    times: Array  # (n,) s, rising
+    positions: Array  # (n, 3) m
+    xyzw: Array  # (n, 4) quaternions
+
+    @classmethod
+    def of(cls, times: ArrayLike, poses: Array) -> "Trajectory":
+        return cls(np.asarray(times, float), poses[:, :3, 3], Rotation.from_matrix(poses[:, :3, :3]).as_quat())
+
+    def poses(self) -> Array:
+        return pose(self.positions, Rotation.from_quat(self.xyzw).as_matrix())
+
+
+@dataclass(frozen=True, eq=False)
+class PoseDMP:
+    """A motion that can be replayed between any two poses.
+
+    With phase s from 0 to 1, and y the position and the rotation vector of the quaternion, both in the start's frame:
+
+        y(s) = m(s) g + x(s) - m(s) x(1)
+        x''  = w^2 (f(s) - x) - 2 w x'          f(s) = sum_i weight_i psi_i(s)
+
+    The attractor moves to the goal g along the minimum-jerk profile m, and a critically damped spring x adds the shape.
+    The forcing f is not scaled by g, so a start equal to the goal is no special case. As y is linear in the weights,
+    they are fitted to positions, and noise is never differentiated.
+    """
+
+    weights: Array  # (k, 6)
+    duration: float  # s
+    displacement: Array  # (6,) the demonstration's own g
+
+    @classmethod
+    def fit(cls, demonstration: Trajectory, weights: int = 30) -> "PoseDMP":
+        times = demonstration.times
+        if len(times) < 2 or not np.all(np.diff(times) > 0):
+            raise BadInput("A demonstration needs at least two samples, with times that rise.")
+        rotations = Rotation.from_quat(demonstration.xyzw)
+        to_start = rotations[0].inv()
+        y = np.c_[to_start.apply(demonstration.positions - demonstration.positions[0]), _unwrap(to_start * rotations)]
+        phase = (times - times[0]) / (times[-1] - times[0])
+        basis = _responses(phase, weights)
+        shape = y - minimum_jerk(phase)[:, None] * y[-1]
+        fitted = np.linalg.solve(basis.T @ basis + 1e-7 * len(times) * np.eye(weights), basis.T @ shape)
+        return cls(fitted, float(times[-1] - times[0]), y[-1])
+
+    def rollout(
+        self, start: Array, goal: Array | None = None, duration: float | None = None, period: float = 0.02
+    ) -> Trajectory:
+        """From the pose `start` to `goal`; with no goal, to where the demonstration would end from there."""
+        g = self.displacement
+        if goal is not None:
+            relative = np.linalg.inv(start) @ goal
+            g = np.r_[relative[:3, 3], _same_turn_near(log(relative[:3, :3]), g[3:])]
+        duration = duration or self.duration
+        phase = np.linspace(0, 1, max(round(duration / period), 1) + 1)
+        y = minimum_jerk(phase)[:, None] * g + _responses(phase, len(self.weights)) @ self.weights
+        return Trajectory.of(phase * duration, start @ pose(y[:, :3], exp(y[:, 3:])))
+
+
+REACH = PoseDMP(np.zeros((2, 6)), 1.0, np.zeros(6))  # no forcing: a straight, smooth move
+
+
+def minimum_jerk(phase: Array) -> Array:
+    return phase**3 * (10 - 15 * phase + 6 * phase**2)
+
+
+def _responses(phase: Array, count: int) -> Array:
+    """(n, count): what each weight adds to y at each phase."""
+    table, place = _response_table(count), phase * (len(_GRID) - 1)
+    below = np.minimum(place.astype(int), len(_GRID) - 2)
+    return table[below] + (place - below)[:, None] * (table[below + 1] - table[below])
+
+
+@cache
+def _response_table(count: int) -> Array:
+    psi = np.exp(-0.5 * ((_GRID[:, None] - np.linspace(0, 1, count)) * (count - 1) / 0.8) ** 2)
+    x = psi / psi.sum(axis=1, keepdims=True)
+    decay = np.exp(-2.0 * count * _GRID[1])  # w = 2 count: the spring keeps up with the narrowest basis function
+    for _ in range(2):  # critical damping is two equal first-order lags
+        x = lfilter([0, 1 - decay], [1, -decay], x, axis=0)
+    return x - minimum_jerk(_GRID)[:, None] * x[-1]
+
+
+def _same_turn_near(rotvec: Array, reference: Array) -> Array:
+    """Of the rotation vectors that differ from `rotvec` by whole turns, the nearest to `reference`."""
+    axis = unit(rotvec if np.linalg.norm(rotvec) > 1e-9 else reference)
+    return rotvec + 2 * np.pi * np.round((reference - rotvec) @ axis / (2 * np.pi)) * axis
+
+
+def _unwrap(rotations: Rotation) -> Array:
+    """Rotation vectors that stay continuous past half a turn, whatever the quaternions' signs."""
+    xyzw = rotations.as_quat()
+    flips = np.r_[xyzw[0, 3], np.sum(xyzw[1:] * xyzw[:-1], axis=1)] < 0
+    xyzw *= np.cumprod(np.where(flips, -1, 1))[:, None]
+    return 2 * np.arctan2(np.linalg.norm(xyzw[:, :3], axis=1), xyzw[:, 3])[:, None] * unit(xyzw[:, :3])

@@ -1,0 +1,33 @@
+"""What the cameras saw, as something to keep clear of."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from tools.geometry.camera import Observation
+from tools.geometry.cloud import downsample
+from tools.geometry.pose import Array
+
+REACH = 1.15  # m from the base; nothing further can be hit
+
+
+class Obstacles:
+    def __init__(self, views: Sequence[Observation], focus: Array) -> None:
+        """`views` have the arm removed. The cloud is fine near `focus` (n, 3), where fingers have to fit."""
+        self._views = views
+        seen = np.concatenate([view.points[view.valid] for view in views])
+        close = np.all((seen > focus.min(axis=0) - 0.03) & (seen < focus.max(axis=0) + 0.03), axis=1)
+        rest = seen[~close][::3]
+        rest = rest[np.linalg.norm(rest, axis=1) < REACH]
+        self._tree = KDTree(np.r_[downsample(seen[close], 0.003), downsample(rest, 0.01)], compact_nodes=True)
+
+    def clearance(self, points: Array, radii: Array, at_most: float) -> Array:
+        """The least gap between balls, (..., n, 3) and (n,), and anything seen. Negative means a collision."""
+        distance, _ = self._tree.query(points, distance_upper_bound=at_most + radii.max())
+        return np.minimum((distance - radii).min(axis=-1), at_most)
+
+    def hidden_share(self, points: Array) -> Array:
+        """The share of points (..., n, 3) that lie behind a surface in every view that covers them."""
+        behind = np.stack([view.behind_surface(points.reshape(-1, 3)) for view in self._views])
+        return (np.fmin.reduce(behind) > 0.005).reshape(points.shape[:-1]).mean(axis=-1)

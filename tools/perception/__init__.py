@@ -1,0 +1,1 @@
+"""From an observation and a name to a mask."""

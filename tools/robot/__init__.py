@@ -1,0 +1,1 @@
+"""The Robot interface, and the Panda behind it."""

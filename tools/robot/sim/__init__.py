@@ -1,0 +1,1 @@
+"""The simulated cell. Only scoring and tests may read its truth."""

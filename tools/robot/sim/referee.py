@@ -1,0 +1,88 @@
+"""Judges that read the simulator's truth, as the papers' rewards do."""
+
+import copy
+
+import mujoco
+import numpy as np
+
+from tools.geometry.pose import Array, unit
+from tools.robot.sim.simulator import Simulator
+
+EPISODE_STEPS = 500
+
+
+class SimulatorReferee:
+    def __init__(self, simulator: Simulator) -> None:
+        self._simulator = simulator
+
+    def judge(self, action: str, points: Array) -> "JointJudge":
+        return JointJudge(self._simulator, self._scored_joints(points), opening=action == "turn_on")
+
+    def episodes(self, action: str, points: Array, dense: bool) -> "TurnFaucetEpisodes":
+        return TurnFaucetEpisodes(self._simulator, self.judge(action, points), dense)
+
+    def _scored_joints(self, points: Array) -> list[int]:
+        """Those of the object that most of the points lie on."""
+        model, data = self._simulator.model, self._simulator.data
+        eye, geom, owners = data.camera("fixed").xpos, np.zeros(1, np.int32), []
+        for ray in unit(points[:: len(points) // 200 + 1] - eye):
+            mujoco.mj_ray(model, data, eye, ray, None, True, -1, geom)
+            owners.append(model.body_rootid[model.geom_bodyid[geom[0]]] if geom[0] >= 0 else 0)
+        owner = np.bincount(owners).argmax()
+        return next((item.joints for item in self._simulator.world.objects if item.body == owner), [])
+
+
+class JointJudge:
+    """On means that any scored joint is open; off, that all are shut. Without one, nothing is ever done."""
+
+    name = "simulator"
+
+    def __init__(self, simulator: Simulator, joints: list[int], opening: bool) -> None:
+        self._simulator, self.joints, self._opening = simulator, joints, opening
+
+    def progress(self) -> float:
+        if not self.joints:
+            return 0.0
+        most_open = float(self._simulator.openness(self.joints, self._simulator.data.qpos).max())
+        return most_open if self._opening else 1 - most_open
+
+
+class TurnFaucetEpisodes:
+    """The reward of ManiSkill2's TurnFaucet, summed over the control steps of an episode of fixed length.
+
+    With e the angle still to go and d the distance from the fingers to the handle, a step earns 10 on success, else
+
+        3 (1 - tanh 2e) - 5 tanh(2 (e - e_previous)), and with the dense reward also 1 - tanh 5d.
+    """
+
+    def __init__(self, simulator: Simulator, judge: JointJudge, dense: bool) -> None:
+        self._simulator, self._judge, self._dense = simulator, judge, dense
+        model = simulator.model
+        self._start = copy.copy(simulator.data)
+        self._range = float(np.ptp(model.jnt_range[judge.joints], axis=1).max(initial=0))
+        self._handle = np.flatnonzero(np.isin(model.geom_bodyid, model.jnt_bodyid[judge.joints]))
+        self._finger = model.body("left_finger").geomadr[0]
+        self._steps: list[tuple[float, float]] = []
+
+    def reset(self) -> None:
+        self._simulator.restore(self._start)
+        self._simulator.after_step, self._steps = self._record, []
+        self._record()
+
+    def episode_return(self) -> float:
+        # The episode's length must not count, so a short one stays in its last state.
+        progress, distance = np.array((self._steps + self._steps[-1:] * EPISODE_STEPS)[: EPISODE_STEPS + 1]).T
+        to_go = np.maximum(0.9 - progress, 0) * self._range
+        shaped = 3 * (1 - np.tanh(2 * to_go[1:])) - 5 * np.tanh(2 * np.diff(to_go))
+        reward = shaped + self._dense * (1 - np.tanh(5 * distance[1:]))
+        return float(np.where(progress[1:] > 0.9, 10.0, reward).sum())
+
+    def close(self) -> None:
+        self._simulator.restore(self._start)
+        self._simulator.after_step = None
+
+    def _record(self) -> None:
+        model, data = self._simulator.model, self._simulator.data
+        handle = self._handle if self._dense else ()
+        gaps = [mujoco.mj_geomDistance(model, data, self._finger, geom, 2.0, None) for geom in handle]
+        self._steps.append((self._judge.progress(), max(min(gaps, default=2.0), 0.0)))

@@ -1,0 +1,87 @@
+"""Reads a scene: a built-in name, or a TOML file that places the user's own models."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import mujoco
+import numpy as np
+from numpy.random import Generator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tools.errors import BadInput, UnknownName
+from tools.robot.sim.catalogue import OBJECTS, SCENES, built_in_object
+from tools.robot.sim.mjcf import read_mjcf, rescale, scored_joints
+from tools.robot.sim.scene import Scene, SceneObject
+
+MAX_BYTES, MAX_OBJECTS = 1_000_000, 50
+
+Positive = Annotated[float, Field(gt=0)]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    model: str
+    pos: tuple[float, float, float]
+    yaw_deg: float = 0.0
+    scale: Positive = 1.0
+    fixed: bool = False
+    mass: Positive | None = None
+    joint: str | None = None
+    balls: Annotated[int, Field(ge=0, le=0)] = 0
+
+
+class _File(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    table: bool = True
+    object: Annotated[list[_Entry], Field(max_length=MAX_OBJECTS)] = []
+
+
+def load_scene(scene: str | Path, seed: int) -> Scene:
+    if seed < 0:
+        raise BadInput(f"The seed must be 0 or more, not {seed}.")
+    rng = np.random.default_rng(seed)
+    if scene in SCENES:
+        return SCENES[str(scene)](rng)
+    path = Path(scene).expanduser()
+    if not path.is_file():
+        raise UnknownName("scene", str(scene), [*SCENES, "or the path of a scene file that exists"])
+    try:
+        contents = _parse(path)
+        return Scene([_load_object(entry, path.parent, rng) for entry in contents.object], table=contents.table)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from error
+
+
+def _parse(path: Path) -> _File:
+    if path.stat().st_size > MAX_BYTES:
+        raise BadInput(f"a scene file may have {MAX_BYTES:,} bytes at most.")
+    try:
+        return _File.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise BadInput(f"can't be read as TOML in UTF-8: {error}.") from error
+    except ValidationError as error:
+        # A misspelt key also makes its right spelling go missing; the misspelling is the cause.
+        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        where = " ".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
+        if problem["type"] == "extra_forbidden":
+            valid = (_Entry if len(problem["loc"]) > 1 else _File).model_fields
+            raise UnknownName("key", problem["loc"][-1], valid) from error
+        raise BadInput(f"{where}: {problem['msg']}.") from error
+
+
+def _load_object(entry: _Entry, folder: Path, rng: Generator) -> SceneObject:
+    spec: mujoco.MjSpec
+    if entry.model in OBJECTS:
+        spec, joints = built_in_object(entry.model, rng)
+        joints = scored_joints(spec, entry.joint) if entry.joint else joints
+    else:
+        path = folder / Path(entry.model.replace("\\", "/")).expanduser()
+        if not path.is_file():
+            raise UnknownName("model", entry.model, [*OBJECTS, f"or an MJCF file that exists in {folder.resolve()}"])
+        spec = read_mjcf(path)
+        joints = scored_joints(spec, entry.joint)
+    rescale(spec, entry.scale)
+    return SceneObject(entry.model, spec, entry.pos, np.radians(entry.yaw_deg), entry.fixed, entry.mass, joints)

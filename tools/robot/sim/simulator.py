@@ -1,0 +1,166 @@
+"""A Panda in MuJoCo, behind the Robot interface."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import mujoco
+import numpy as np
+from PIL import Image
+
+from tools.errors import Stopped
+from tools.geometry.camera import Observation
+from tools.geometry.pose import Array, pose
+from tools.robot import panda
+from tools.robot.interface import CONTACT_STIFFNESS, CONTROL_PERIOD, ArmState, CameraName
+from tools.robot.sim.renderer import Renderer
+from tools.robot.sim.scene import Scene
+from tools.robot.sim.world import DAMPING, FINGER_STIFFNESS, OPENGL_FROM_PINHOLE, STIFFNESS, TIMESTEP, build_world
+
+SUBSTEPS = round(CONTROL_PERIOD / TIMESTEP)
+FINGER_SPEED = 0.05  # m/s, each
+TORQUE_FILTER = 0.04  # s: the time constant that smooths the joints' external torques
+CONTACT_DAMPING = (200.0, 0.5)  # N s/m and N m s/rad
+DRIP = 0.1  # of a valve's range: below this it is shut
+
+
+class Simulator:
+    """Time passes only in `step`. With `pace`, robot seconds pass no faster than that many per second."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.world = build_world(scene)
+        self.model, self.data = self.world.model, mujoco.MjData(self.world.model)
+        self.pace: float | None = None
+        self.after_step: Callable[[], None] | None = None
+        self._renderer = Renderer(self.model)
+        self._stop = threading.Event()
+        self._hand = self.model.site("hand").id
+        self._last_step = 0.0
+        self.reset()
+
+    def reset(self) -> None:
+        """The scene as it began. The clock runs on."""
+        start = mujoco.MjData(self.model)
+        start.qpos = self.world.start_qpos
+        self.restore(start)
+
+    def restore(self, earlier: mujoco.MjData) -> None:
+        clock = self.data.time
+        mujoco.mj_copyData(self.data, self.model, earlier)
+        self.data.time, self._external = clock, np.zeros(7)
+        self._hold()
+        mujoco.mj_forward(self.model, self.data)
+        self.shown_qpos = self.data.qpos.copy()  # replaced whole, so other threads never see half a step
+
+    def observe(self, camera: CameraName = "fixed") -> Observation:
+        colour, depth = self._render(camera)
+        height, width = depth.shape
+        focal = height / 2 / np.tan(np.radians(self.model.camera(camera).fovy[0]) / 2)
+        intrinsics = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+        lens = self.data.camera(camera)
+        return Observation(colour, depth, intrinsics, pose(lens.xpos, lens.xmat.reshape(3, 3) @ OPENGL_FROM_PINHOLE))
+
+    def picture(self, camera: str) -> Image.Image:
+        """The view from `fixed`, `wrist` or `audience`. Safe to call from any thread."""
+        return Image.fromarray(self._render(camera)[0])
+
+    def state(self) -> ArmState:
+        data = self.data
+        # As on the real arm, the wrench is estimated from the joints' external torques, so it feels the elbow too.
+        J = self._jacobian()
+        wrench = np.linalg.solve(J @ J.T + 1e-5 * np.eye(6), J @ self._external)
+        T_world_hand = pose(data.site_xpos[self._hand], data.site_xmat[self._hand].reshape(3, 3))
+        return ArmState(data.time, data.qpos[:7].copy(), T_world_hand, data.qpos[7:9].sum(), wrench[:3], wrench[3:])
+
+    def step(self, q: Array, width: float, compliant: bool = False) -> ArmState:
+        if self._stop.is_set():
+            self._brake()
+            raise Stopped
+        limit = panda.SPEED_LIMIT * CONTROL_PERIOD
+        move = (np.clip(q, panda.Q_MIN, panda.Q_MAX) - self._target).clip(-limit, limit)
+        set_point = self._impedance_control() if compliant else _position_control(move)
+        finger = min(width, panda.MAX_WIDTH) / 2 if width > 0 else -panda.GRIP_FORCE / FINGER_STIFFNESS
+        self._close_toward(finger)
+        for substep in range(SUBSTEPS):
+            self.data.ctrl[:7] = set_point(self._target + move * (substep + 1) / SUBSTEPS)
+            mujoco.mj_step(self.model, self.data)
+            self._external += TIMESTEP / TORQUE_FILTER * (self.data.qfrc_constraint[:7] - self._external)
+        self._target = self._target + move
+        self._finish_step()
+        if self.after_step:
+            self.after_step()
+        if self.pace:
+            self._stop.wait(self._last_step + CONTROL_PERIOD / self.pace - time.monotonic())
+            self._last_step = time.monotonic()
+        return self.state()
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def resume(self) -> None:
+        self._stop.clear()
+
+    def openness(self, joints: list[int], qpos: Array) -> Array:
+        """Where each joint stands in its range, from 0 to 1."""
+        low, high = self.model.jnt_range[joints].T
+        return ((qpos[self.model.jnt_qposadr[joints]] - low) / (high - low)).clip(0, 1)
+
+    def save_world(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        mujoco.mj_saveModel(self.model, str(folder / "world.mjb"))
+        np.save(folder / "qpos.npy", self.shown_qpos)
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _jacobian(self) -> Array:
+        jacobian = np.empty((6, self.model.nv))
+        mujoco.mj_jacSite(self.model, self.data, jacobian[:3], jacobian[3:], self._hand)
+        return jacobian[:, :7]
+
+    def _impedance_control(self) -> Callable[[Array], Array]:
+        """Set points at which the servos give the torque of springs at the hand: J^T K J (target - q) - J^T D J q'."""
+        J = self._jacobian()
+        elbow = np.eye(7) - np.linalg.pinv(J) @ J
+        spring = J.T * np.repeat(CONTACT_STIFFNESS, 3) @ J + 50 * elbow
+        damper = J.T * np.repeat(CONTACT_DAMPING, 3) @ J + 10 * elbow - np.diag(DAMPING)
+        q, speed = self.data.qpos[:7], self.data.qvel[:7]  # views, so always current
+        return lambda target: q + (spring @ (target - q) - damper @ speed) / STIFFNESS
+
+    def _close_toward(self, finger: float) -> None:
+        # The set point never strays beyond where the force saturates, so the fingers answer at once.
+        slack, actual = panda.GRIP_FORCE / FINGER_STIFFNESS * 1.1, self.data.qpos[7:9].mean()
+        current, stride = self.data.ctrl[7], FINGER_SPEED * CONTROL_PERIOD
+        self.data.ctrl[7:9] = np.clip(current + np.clip(finger - current, -stride, stride), actual - slack, actual + slack)
+
+    def _hold(self) -> None:
+        self._target = self.data.qpos[:7].copy()
+        self.data.ctrl[:9] = self.data.qpos[:9]
+
+    def _brake(self) -> None:
+        self._hold()
+        for _ in range(50):
+            if np.abs(self.data.qvel[:7]).max() < 1e-3:
+                break
+            mujoco.mj_step(self.model, self.data, SUBSTEPS)
+        self._finish_step()
+
+    def _finish_step(self) -> None:
+        # mj_step leaves frames as they were before its last integration.
+        mujoco.mj_kinematics(self.model, self.data)
+        mujoco.mj_comPos(self.model, self.data)
+        mujoco.mj_camlight(self.model, self.data)
+        self.shown_qpos = self.data.qpos.copy()
+
+    def _render(self, camera: str) -> tuple[np.ndarray, np.ndarray]:
+        qpos, rgba = self.shown_qpos, self.model.geom_rgba.copy()
+        for item in self.world.objects:
+            if item.water is not None and item.joints and (flow := self.openness(item.joints, qpos).max()) >= DRIP:
+                rgba[item.water, 3] = 0.3 + 0.45 * flow
+        return self._renderer.render(camera, qpos, rgba)
+
+
+def _position_control(move: Array) -> Callable[[Array], Array]:
+    lead = DAMPING / STIFFNESS * move / CONTROL_PERIOD  # cancels the servos' damping at the wanted speed
+    return lambda target: target + lead

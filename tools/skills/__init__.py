@@ -1,0 +1,1 @@
+"""Motions that operate an object, and the loop that tries and judges them."""

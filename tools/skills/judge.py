@@ -1,0 +1,37 @@
+"""Who says how an attempt went."""
+
+from typing import Protocol
+
+from tools.geometry.pose import Array
+
+SUCCESS = 0.9  # progress past this is done
+
+
+class Judge(Protocol):
+    name: str  # every result states it
+
+    def progress(self) -> float:
+        """How far one action on one object has come, from 0 to 1. Read once the hand has let go."""
+        ...
+
+
+class Episodes(Protocol):
+    """Practice with resets, which only a simulator can offer."""
+
+    def reset(self) -> None:
+        """Put the world back as it was when practice began, and start an episode."""
+        ...
+
+    def episode_return(self) -> float: ...
+
+    def close(self) -> None:
+        """Put the world back for good."""
+        ...
+
+
+class Referee(Protocol):
+    """Supplies judges. An object is named to it by the points (n, 3) that the camera saw on it."""
+
+    def judge(self, action: str, points: Array) -> Judge: ...
+
+    def episodes(self, action: str, points: Array, dense: bool) -> Episodes: ...
