@@ -1,0 +1,50 @@
+"""Affordant: ask a robot arm to operate an object that it has never met."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from assistant.api import Assistant, Reply
+    from assistant.toolbox import Call
+    from tools.affordance.cem import CEM
+    from tools.errors import AffordantError, BadInput
+    from tools.events import Attempted, Picture, Status
+    from tools.motion.dmp import PoseDMP, Trajectory
+
+__all__ = [
+    "CEM",
+    "AffordantError",
+    "Assistant",
+    "Attempted",
+    "BadInput",
+    "Call",
+    "Picture",
+    "PoseDMP",
+    "Reply",
+    "Status",
+    "Trajectory",
+]
+
+# Imported on first use, so that `affordant --help` doesn't wait for them.
+_HOMES = {
+    "assistant.api": ("Assistant", "Reply"),
+    "assistant.toolbox": ("Call",),
+    "tools.affordance.cem": ("CEM",),
+    "tools.errors": ("AffordantError", "BadInput"),
+    "tools.events": ("Attempted", "Picture", "Status"),
+    "tools.motion.dmp": ("PoseDMP", "Trajectory"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'assistant' has no attribute {name!r}")
+
+
+_tools = find_spec("tools")
+if _tools and _tools.origin and Path(_tools.origin).resolve().parents[1] != Path(__file__).resolve().parents[1]:
+    raise ImportError(f"{_tools.origin} hides Affordant's package 'tools'. Rename it, or run from another folder.")

@@ -48,6 +48,10 @@ class CEM:
         self._batch: list[tuple[Array, float]] = []
 
     @property
+    def told(self) -> int:
+        return self.iteration * self.samples + len(self._batch)
+
+    @property
     def exploration(self) -> float:
         return 2 * (self.iterations - self.iteration - 1) / self.iterations**2
 

@@ -12,6 +12,7 @@ Contact = TypeVar("Contact")
 class Touch:
     """What the arm itself felt in one attempt."""
 
+    note: str  # for the person watching
     T_world_hand: Array | None = None  # where it let go; None if it never got hold
     heading: Array | None = None  # (3,) the way the part was last moving; None if it wasn't followed
     travel: float = 0.0  # m that the part was followed

@@ -22,6 +22,7 @@ class Pinch:
     heading: Array | None = None  # the way to move it; None to feel for one
     travel: float = np.inf  # m at most
     tries: int = 0  # earlier ones at the same thing; the arm grips another way and pushes harder
+    stiff: Array | None = None  # a direction that needs all the arm's strength
     T_world_hand: Array | None = None  # a grip that held here before
 
 
@@ -32,7 +33,7 @@ class TipSearch:
     """
 
     def __init__(self, points: Array, rng: Generator, progress: float, undo: Touch | None = None) -> None:
-        self._progress = progress
+        self._progress, self._began_half_open = progress, progress > CHANGE
         self.helpful: Touch | None = None  # the last touch that made progress
         self.see(points)
         spare = [tip_at(points, at, 0.002) for at in rng.choice(points, SPARE_PLACES)]
@@ -44,9 +45,9 @@ class TipSearch:
         """The object's shape now."""
         self._points, self._tips = points, find_tips(points)
 
-    def prospects(self) -> list[tuple[Array, float]]:
-        """Places on the object, each with its promise."""
-        return [(tip.point, tip.promise) for tip in self._tips]
+    def prospects(self) -> tuple[Array, Array]:
+        """The places (n, 3) still to try, and the priority (n,) of each."""
+        return np.array([pinch.tip.point for _, pinch in self._queue]), np.array([rank for rank, _ in self._queue])
 
     def ask(self) -> Pinch | None:
         if not self._queue:
@@ -83,18 +84,20 @@ class TipSearch:
             return
         held = touch.T_world_hand
         tip = Tip(held[:3, 3], held[:3, 2], np.zeros((1, 3)), 1.0)
-        self._queue.append((2.0, Pinch(tip, purpose, sense * touch.heading, travel, tries, held if sense < 0 else None)))
+        stiff = touch.heading if touch.travel < 0.01 else None
+        pinch = Pinch(tip, purpose, sense * touch.heading, travel, tries, stiff, held if sense < 0 else None)
+        self._queue.append((2.0, pinch))
 
     def _try_again_later(self, pinch: Pinch, touch: Touch) -> None:
         promise = pinch.tip.promise
         # A part that gives both ways is a spout or a mixer, unless the valve stands half open.
-        half_open = CHANGE < self._progress < 1 - CHANGE
         for heading in touch.loose if pinch.tries == 0 else ():
-            self._queue.append((promise * (0.9 if half_open else 0.1), Pinch(pinch.tip, "push", heading)))
+            self._queue.append((promise * (0.9 if self._began_half_open else 0.05), Pinch(pinch.tip, "push", heading)))
         if pinch.purpose == "go_on" and pinch.tries < 3:
-            self._queue.append((1.5, replace(pinch, tries=pinch.tries + 1, T_world_hand=None)))
+            self._queue.append((1.5, replace(pinch, tries=pinch.tries + 1, stiff=pinch.heading, T_world_hand=None)))
         elif pinch.purpose != "push" and pinch.tries < 3 and promise > 0.01:
-            again = Pinch(pinch.tip, tries=pinch.tries + 1)
+            stiff = np.cross(pinch.tip.outward, touch.loose[0]) if len(touch.loose) == 2 else None
+            again = Pinch(pinch.tip, tries=pinch.tries + 1, stiff=stiff)
             self._queue.append((promise * 0.3**again.tries, again))
 
     def _where_now(self, tip: Tip) -> Tip:

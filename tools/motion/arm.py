@@ -88,16 +88,16 @@ class Arm:
         trajectory: Trajectory,
         coupling: Coupling | None = None,
         force_limit: float = BUMP_FORCE,
-        until: Callable[[], bool] = lambda: False,
+        until: Callable[[float], bool] = lambda travelled: False,
         loose_wrist: Callable[[], bool] = lambda: False,
     ) -> Stroke:
-        """Follow a DMP's rollout until it ends, `until` holds, or `force_limit` (N) resists it.
+        """Follow a DMP's rollout until it ends, `until` holds for the distance travelled, or `force_limit` (N) resists it.
 
         With a `coupling` the arm is compliant, and while `loose_wrist` holds the hand turns with whatever it grips.
         """
         poses = trajectory.poses()
         command, steer, index = poses[0].copy(), np.eye(3), 1
-        path = [self.position]
+        path, travelled = [self.position], 0.0
         straining: deque[Array] = deque(maxlen=round(STALL_TIME / CONTROL_PERIOD))
 
         def ended(ending: Ending) -> Stroke:
@@ -128,18 +128,20 @@ class Arm:
             self._step(self.kinematics.track(self.q, command), compliant=coupling is not None)
             index += pace > 0.5
 
-            if np.linalg.norm(self.position - path[-1]) > 0.002:
-                path.append(self.position)
+            if (moved := float(np.linalg.norm(self.position - path[-1]))) > 0.002:
+                path, travelled = [*path, self.position], travelled + moved
             reached = self.commanded_pose()
             if coupling:
                 command[:3, :3] = reached[:3, :3]  # at a joint's limit the wrist gives up turning, not moving
-            if until():
+            if until(travelled + float(np.linalg.norm(self.position - path[-1]))):
                 return ended("arrived")
             if np.linalg.norm(reached[:3, 3] - command[:3, 3]) > 0.006:
                 return ended("out_of_reach")
         return ended("finished")
 
-    def reach(self, goal: Array, speed: float, coupling: Coupling | None = None, force_limit: float = BUMP_FORCE) -> Stroke:
+    def reach(
+        self, goal: Array, speed: float, coupling: Coupling | None = None, force_limit: float = BUMP_FORCE
+    ) -> Stroke:
         """A straight stroke to a pose, at a mean `speed` (m/s)."""
         start = self.commanded_pose()
         seconds = max(float(np.linalg.norm(goal[:3, 3] - start[:3, 3])) / speed, 0.3)

@@ -24,6 +24,12 @@ class Trajectory:
     def of(cls, times: ArrayLike, poses: Array) -> "Trajectory":
         return cls(np.asarray(times, float), poses[:, :3, 3], Rotation.from_matrix(poses[:, :3, :3]).as_quat())
 
+    def holding(self, rotation: Array) -> "Trajectory":
+        """The same path with one orientation (3, 3) throughout."""
+        return Trajectory(
+            self.times, self.positions, np.tile(Rotation.from_matrix(rotation).as_quat(), (len(self.times), 1))
+        )
+
     def poses(self) -> Array:
         return pose(self.positions, Rotation.from_quat(self.xyzw).as_matrix())
 

@@ -12,7 +12,8 @@ from tools.geometry.pose import Array, log, pose
 from tools.robot import panda
 from tools.robot.interface import CONTROL_PERIOD
 
-LIMIT_MARGIN = 0.03  # rad
+# A nearly straight elbow is a singularity, where the arm can neither yield nor feel.
+WORKING_MIN, WORKING_MAX = panda.Q_MIN + 0.04, panda.Q_MAX - (0.04, 0.04, 0.04, 0.6, 0.04, 0.04, 0.04)
 _SPARE_TORQUE = panda.TORQUE_LIMIT - (5, 45, 20, 25, 2, 2.5, 1)
 _POSTURES = np.array(  # starts for the solver: hand down, ahead, to either side
     [
@@ -35,10 +36,10 @@ class Skin:
 class Kinematics:
     def __init__(self) -> None:
         self._model = panda.panda_spec(visual=False).compile()
+        self._model.jnt_range[:7] = np.c_[WORKING_MIN, WORKING_MAX]
         self._configuration = mink.Configuration(self._model)
         self._task = mink.FrameTask("hand", "site", position_cost=1.0, orientation_cost=0.15, lm_damping=0.1)
-        self._range = mink.ConfigurationLimit(self._model, min_distance_from_limits=LIMIT_MARGIN)
-        self._range.lower[7:], self._range.upper[7:] = -1, 1  # the margin is wider than the fingers' travel
+        self._range = mink.ConfigurationLimit(self._model, gain=0.5)
         speeds = {f"joint{i + 1}": 0.8 * limit for i, limit in enumerate(panda.SPEED_LIMIT)}
         self._speed = mink.VelocityLimit(self._model, speeds)
 
@@ -49,6 +50,7 @@ class Kinematics:
 
     def track(self, q: Array, T_world_hand: Array, period: float = CONTROL_PERIOD) -> Array:
         """One step of differential inverse kinematics, within the joints' ranges and speeds."""
+        q = q.clip(WORKING_MIN, WORKING_MAX)
         self._set(q)
         self._task.set_target(mink.SE3.from_matrix(T_world_hand))
         limits = [self._range, self._speed]
@@ -122,9 +124,10 @@ class Kinematics:
         return patches
 
 
-MOVING, MOVING_LINKS, WRIST, PALM, FINGERS = slice(2, 11), slice(2, 8), slice(5, 9), slice(8, 9), slice(9, 11)
+MOVING, MOVING_LINKS, WRIST = slice(2, 11), slice(2, 8), slice(5, 9)
+HAND, PALM, FINGERS = slice(8, 11), slice(8, 9), slice(9, 11)
 
 
 def room_in_joints(q: Array) -> float:
     """Radians to the nearest joint limit."""
-    return float(np.minimum(q - panda.Q_MIN, panda.Q_MAX - q).min())
+    return float(np.minimum(q - WORKING_MIN, WORKING_MAX - q).min())

@@ -13,7 +13,9 @@ from tools.robot import panda
 MARGIN = 0.012  # m
 
 
-def plan_route(kinematics: Kinematics, obstacles: Obstacles, start: Array, goal: Array, width: float) -> list[Array] | None:
+def plan_route(
+    kinematics: Kinematics, obstacles: Obstacles, start: Array, goal: Array, width: float
+) -> list[Array] | None:
     """The configurations to pass through, ending with `goal`; None if every route tried would hit something."""
 
     def gap(q: Array) -> float:

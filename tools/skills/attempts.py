@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from tools.affordance.learner import Contact, Learner, Outcome, Touch
 from tools.motion.arm import Arm
@@ -24,8 +24,7 @@ class Skill(Protocol[Tried]):
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt(Generic[Contact]):
-    contact: Contact
+class Attempt:
     outcome: Outcome
     progress: float
 
@@ -33,29 +32,39 @@ class Attempt(Generic[Contact]):
     def success(self) -> bool:
         return self.progress > SUCCESS
 
+    @property
+    def note(self) -> str:
+        return self.outcome.touch.note
 
-def attempts(
-    arm: Arm,
-    learner: Learner[Contact],
-    skill: Skill[Contact],
-    judge: Judge,
-    on_start: Callable[[], None],
-    episodes: Episodes | None = None,
-) -> Iterator[Attempt[Contact]]:
-    """Yields each attempt for as long as the learner has ideas. The world is reset between them only with `episodes`."""
-    while (contact := learner.ask()) is not None:
+
+class AttemptLoop:
+    """`count` is the attempts begun, one that was stopped included. A contact that can't be reached costs none."""
+
+    def __init__(self, arm: Arm, judge: Judge, on_start: Callable[[int], None]) -> None:
+        self._arm, self._judge, self._on_start = arm, judge, on_start
+        self.count = 0
+
+    def run(
+        self, learner: Learner[Contact], skill: Skill[Contact], episodes: Episodes | None = None
+    ) -> Iterator[Attempt]:
+        """Attempts for as long as the learner has ideas. Only with `episodes` is the world reset between them."""
+        while (contact := learner.ask()) is not None:
+            attempt = self.once(contact, skill, episodes)
+            learner.tell(contact, attempt.outcome if attempt else None)
+            if attempt:
+                yield attempt
+
+    def once(self, contact: Contact, skill: Skill[Contact], episodes: Episodes | None = None) -> Attempt | None:
         if episodes:
             episodes.reset()
-            arm.sync()
-        arm.wait(0.02)  # a stop must get through even while no contact can be reached
+            self._arm.sync()
+        self._arm.wait(0.02)  # a stop must get through even while no contact can be reached
         approach = skill.plan(contact)
         if approach is None:
-            learner.tell(contact, None)
-            continue
-        on_start()
+            return None
+        self.count += 1
+        self._on_start(self.count)
         touch = skill.perform(contact, approach)
-        arm.wait(SETTLE)
-        progress = judge.progress()
-        outcome = Outcome(episodes.episode_return() if episodes else progress, touch)
-        learner.tell(contact, outcome)
-        yield Attempt(contact, outcome, progress)
+        self._arm.wait(SETTLE)
+        progress = self._judge.progress()
+        return Attempt(Outcome(episodes.episode_return() if episodes else progress, touch), progress)

@@ -33,7 +33,7 @@ def plan_grasp(kinematics: Kinematics, survey: Survey, pinch: Pinch) -> Approach
         for T, q, standoff in _postures(kinematics, survey, poses[i], widths[i]):
             options.append((scores[i] + _freedom(kinematics, survey, q, pinch), T, standoff, widths[i]))
     options.sort(key=lambda option: -option[0])
-    for _ in range(pinch.tries):  # the best grips have failed, so begin with an unlike one
+    for _ in range(pinch.tries - (pinch.stiff is not None)):  # the best grips have failed, so begin with an unlike one
         unlike = [option for option in options if not _alike(option[1], options[0][1])]
         options = unlike or options
     for _, T, standoff, width in options[:4]:
@@ -98,9 +98,10 @@ def _freedom(kinematics: Kinematics, survey: Survey, q: Array, pinch: Pinch) -> 
     """How well the arm can follow a part from here."""
     links = kinematics.skin(q, 0.0, MOVING_LINKS)
     room = 25 * float(survey.obstacles.clearance(links.points, links.radii, 0.06))
-    if pinch.tries and pinch.heading is not None:
-        room += min(kinematics.strength(q, pinch.heading), 80) / 20
-    return room + 1.2 * min(room_in_joints(q), 0.6) + 0.4 * min(panda.Q_MAX[6] - abs(q[6]), 2.0)
+    if pinch.stiff is not None:
+        room += min(kinematics.strength(q, pinch.stiff), 75) / 10
+    elbow = 1.5 * min(-q[3], 1.9)  # a stretched arm has no reach to spare
+    return room + elbow + 1.2 * min(room_in_joints(q), 0.6) + 0.4 * min(panda.Q_MAX[6] - abs(q[6]), 2.0)
 
 
 def _alike(a: Array, b: Array) -> bool:

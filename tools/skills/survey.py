@@ -45,12 +45,13 @@ class Survey:
                 self._take([*self._views, self._arm.observe("wrist")])
                 return
 
-    def look_again(self) -> None:
+    def look_again(self, closer: bool = True) -> None:
         """Something has moved: get the arm out of the way and start afresh."""
         self.go_home()
         self.view = self._arm.observe()
         self._take([self.view])
-        self.look_closer()
+        if closer:
+            self.look_closer()
 
     def route_to(self, q: Array, width: float = panda.MAX_WIDTH) -> list[Array] | None:
         return plan_route(self._arm.kinematics, self.obstacles, self._arm.q, q, width)
@@ -71,6 +72,14 @@ class Survey:
 
     def _within(self, points: Array) -> Array:
         return points[np.all((points > self._low) & (points < self._high), axis=1)]
+
+
+def withdraw(arm: Arm, obstacles: Obstacles) -> None:
+    """The retreat of an attempt that was stopped."""
+    arm.relax()
+    arm.set_width(min(arm.state.width + 0.015, panda.MAX_WIDTH))
+    arm.back_off(0.06)
+    go_home(arm, obstacles)
 
 
 def go_home(arm: Arm, obstacles: Obstacles) -> None:

@@ -7,14 +7,17 @@ import numpy as np
 from numpy.random import Generator
 
 from tools.robot.sim.faucets import random_faucet
+from tools.robot.sim.furniture import random_drawer
 from tools.robot.sim.kitchenware import KITCHENWARE, random_kitchenware
 from tools.robot.sim.scene import Basin, Scene, SceneObject
 
-OBJECTS = ("faucet", *KITCHENWARE)
+OBJECTS = ("faucet", "drawer", *KITCHENWARE)
 
 
 def built_in_object(name: str, rng: Generator) -> tuple[mujoco.MjSpec, tuple[str, ...]]:
     """The model and its scored joints."""
+    if name == "drawer":
+        return random_drawer(rng), ("slide",)
     spec = random_faucet(rng) if name == "faucet" else random_kitchenware(name, rng)
     return spec, tuple(joint.name for joint in spec.joints if joint.name.startswith("valve"))
 

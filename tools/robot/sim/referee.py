@@ -62,6 +62,7 @@ class TurnFaucetEpisodes:
         self._range = float(np.ptp(model.jnt_range[judge.joints], axis=1).max(initial=0))
         self._handle = np.flatnonzero(np.isin(model.geom_bodyid, model.jnt_bodyid[judge.joints]))
         self._finger = model.body("left_finger").geomadr[0]
+        self._pace, simulator.pace = simulator.pace, None  # nobody wants to watch 400 attempts in real time
         self._steps: list[tuple[float, float]] = []
 
     def reset(self) -> None:
@@ -79,7 +80,7 @@ class TurnFaucetEpisodes:
 
     def close(self) -> None:
         self._simulator.restore(self._start)
-        self._simulator.after_step = None
+        self._simulator.after_step, self._simulator.pace = None, self._pace
 
     def _record(self) -> None:
         model, data = self._simulator.model, self._simulator.data

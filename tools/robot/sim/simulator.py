@@ -11,7 +11,7 @@ from PIL import Image
 
 from tools.errors import Stopped
 from tools.geometry.camera import Observation
-from tools.geometry.pose import Array, pose
+from tools.geometry.pose import Array, Mask, pose
 from tools.robot import panda
 from tools.robot.interface import CONTACT_STIFFNESS, CONTROL_PERIOD, ArmState, CameraName
 from tools.robot.sim.renderer import Renderer
@@ -106,6 +106,15 @@ class Simulator:
         low, high = self.model.jnt_range[joints].T
         return ((qpos[self.model.jnt_qposadr[joints]] - low) / (high - low)).clip(0, 1)
 
+    def true_mask(self, body: int) -> Mask:
+        """The fixed camera's pixels that show a body and its children. For scoring only."""
+        inside = np.arange(self.model.nbody) == body
+        for child in range(body + 1, self.model.nbody):  # parents come first
+            inside[child] = inside[self.model.body_parentid[child]]
+        without = self.model.geom_rgba.copy()
+        without[inside[self.model.geom_bodyid], 3] = 0
+        return self._renderer.render("fixed", self.shown_qpos, without)[1] != self._render("fixed")[1]
+
     def save_world(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         mujoco.mj_saveModel(self.model, str(folder / "world.mjb"))
@@ -132,7 +141,9 @@ class Simulator:
         # The set point never strays beyond where the force saturates, so the fingers answer at once.
         slack, actual = panda.GRIP_FORCE / FINGER_STIFFNESS * 1.1, self.data.qpos[7:9].mean()
         current, stride = self.data.ctrl[7], FINGER_SPEED * CONTROL_PERIOD
-        self.data.ctrl[7:9] = np.clip(current + np.clip(finger - current, -stride, stride), actual - slack, actual + slack)
+        self.data.ctrl[7:9] = np.clip(
+            current + np.clip(finger - current, -stride, stride), actual - slack, actual + slack
+        )
 
     def _hold(self) -> None:
         self._target = self.data.qpos[:7].copy()

@@ -97,7 +97,7 @@ def _add_cameras(spec: mujoco.MjSpec) -> None:
     def aimed(eye: tuple[float, ...], target: tuple[float, ...]) -> Array:
         return pose(eye, frame(np.subtract(target, eye), -UP))
 
-    add(spec.worldbody, "fixed", aimed((0.04, -0.25, 0.74), (0.57, 0.0, 0.1)), 56, (960, 720))
+    add(spec.worldbody, "fixed", aimed((0.04, -0.25, 0.74), (0.57, 0.0, 0.15)), 58, (960, 720))
     add(spec.worldbody, "audience", aimed((-0.1, -1.25, 0.85), (0.36, 0.0, 0.3)), 42, (800, 600))
     add(spec.body("palm"), "wrist", pose(UP * panda.PALM_TO_PADS) @ panda.T_HAND_CAMERA, 58, (640, 480))
     spec.visual.global_.offwidth, spec.visual.global_.offheight = 960, 720
@@ -109,7 +109,15 @@ def _place(spec: mujoco.MjSpec, item: SceneObject, prefix: str, water_level: flo
     child = item.spec.copy()
     if outlet := child.site("outlet"):
         drop = item.pos[2] + _height(child, "outlet") - water_level
-        rod(outlet.parent, outlet.pos, outlet.pos - UP * drop, 0.006, name="_water", rgba=(0.5, 0.75, 1, 0), **VISUAL_ONLY)
+        rod(
+            outlet.parent,
+            outlet.pos,
+            outlet.pos - UP * drop,
+            0.006,
+            name="_water",
+            rgba=(0.5, 0.75, 1, 0),
+            **VISUAL_ONLY,
+        )
     for site in child.sites:
         site.group = panda.COLLISION_GROUP  # markers are not part of the picture
     for i, body in enumerate(child.bodies[1:]):

@@ -1,0 +1,143 @@
+"""The Python interface. The page and the command are built on it."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from PIL import Image
+
+from assistant.agent import Agent
+from assistant.chat_models import chat_model
+from assistant.toolbox import TOOLS, Call, refusal, run_tool
+from assistant.understanding import means_stop
+from tools.cell import Cell
+from tools.errors import BadInput, UnknownName
+from tools.events import Listener
+from tools.robot.sim.referee import SimulatorReferee
+from tools.robot.sim.scene_file import load_scene
+from tools.robot.sim.simulator import Simulator
+
+MAX_REQUEST = 2000  # characters
+CAMERAS = ("fixed", "wrist", "audience")
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: list[Call]
+
+    @property
+    def failed(self) -> bool:
+        return any(call.moves and not call.result["success"] for call in self.calls)
+
+
+class Assistant:
+    """A simulated Panda that can be talked to. It does one thing at a time; a second caller waits.
+
+    `on_event` hears of masks, attempts and progress as they happen. With `pace`, the arm moves at that multiple of
+    real time instead of as fast as the simulator can go. `home` is the folder for what is remembered between runs.
+    """
+
+    def __init__(
+        self,
+        scene: str | Path = "faucet",
+        seed: int = 0,
+        home: str | Path | None = None,
+        model: str | None = None,
+        base_url: str | None = None,
+        on_event: Listener | None = None,
+        pace: float | None = None,
+    ) -> None:
+        self.home, self.on_event = Path(home) if home else None, on_event
+        self._agent = Agent(chat_model(model, base_url))
+        self._simulator = Simulator(load_scene(scene, seed))
+        self._simulator.pace = pace
+        referee = SimulatorReferee(self._simulator)
+        self._cell = Cell(self._simulator, referee, seed, lambda event: self.on_event(event) if self.on_event else None)
+        self._busy = threading.Lock()
+        self._stops = 0
+
+    def chat(self, text: str, images: Sequence[str | Path | Image.Image] = ()) -> Reply:
+        _check_request(text, images)
+        if means_stop(text):
+            self.stop()
+        with self._request() as stops:
+
+            def run(name: str, args: dict[str, Any]) -> Call:
+                if self._stops != stops and TOOLS[name].moves:
+                    return Call(name, args, refusal("I was told to stop, so I did not start on this."))
+                return run_tool(self._cell, name, args)
+
+            return Reply(*self._agent.respond(text, run))
+
+    def plan(self, text: str, images: Sequence[str | Path | Image.Image] = ()) -> list[Call]:
+        """The calls that `chat` would make. Nothing moves or is remembered."""
+        _check_request(text, images)
+        with self._busy:
+            _, calls = self._agent.respond(text, lambda *call: run_tool(self._cell, *call, dry=True), remember=False)
+        return [call for call in calls if not call.result.get("refused")]
+
+    def call(self, tool: str, /, **args: Any) -> Call:
+        """One tool call, with no language model."""
+        with self._request():
+            return run_tool(self._cell, tool, args)
+
+    def snapshot(self, camera: str = "fixed") -> Image.Image:
+        """From any thread, even while the arm moves."""
+        if camera not in CAMERAS:
+            raise UnknownName("camera", camera, CAMERAS)
+        return self._simulator.picture(camera)
+
+    def stop(self) -> None:
+        """Halt the arm and drop every request made so far. From any thread."""
+        self._stops += 1
+        self._simulator.stop()
+
+    def reset(self) -> None:
+        """The scene and the conversation as they began."""
+        self.stop()
+        with self._busy:
+            self._simulator.reset()
+            self._cell.start_afresh()
+            self._agent.forget()
+
+    def save_world(self, folder: str | Path) -> None:
+        """Writes `world.mjb` and `qpos.npy`, for scoring."""
+        self._simulator.save_world(Path(folder))
+
+    def warm_up(self) -> None:
+        """Load the vision models now instead of during the first request."""
+        self._cell.eyes  # noqa: B018
+
+    def close(self) -> None:
+        self.stop()
+        with self._busy:
+            self._simulator.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _request(self) -> Iterator[int]:
+        """Takes the arm. Only a stop that came before the request is lifted."""
+        stops = self._stops
+        with self._busy:
+            self._simulator.resume()
+            if self._stops != stops:
+                self._simulator.stop()
+            yield stops
+
+
+def _check_request(text: str, images: Sequence[object]) -> None:
+    if images:
+        raise BadInput("I can't read goal images. Say in words what you want.")
+    if not text.strip():
+        raise BadInput('The request is empty. Try "turn on the faucet".')
+    if len(text) > MAX_REQUEST:
+        raise BadInput(f"The request has {len(text):,} characters; the limit is {MAX_REQUEST:,}.")

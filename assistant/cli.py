@@ -1,0 +1,58 @@
+"""The `affordant` command. It imports what is slow only after the arguments have been read."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from tools.errors import AffordantError, BadInput
+
+PAGE_PACE = 1.5
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}. See `{self.prog} --help`.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    # With no defaults here, an option means the same before and after the subcommand.
+    shared = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
+    shared.add_argument("--scene", help="a built-in scene (faucet, the default) or a scene file")
+    shared.add_argument("--seed", type=int, help="draws the built-in scene and the search (default 0)")
+    shared.add_argument("--home", help="the folder for what is remembered between runs")
+    shared.add_argument("--model", help="built-in (the default) or openai:NAME")
+    shared.add_argument("--base-url", help="an OpenAI-compatible server, such as http://localhost:11434/v1")
+
+    about = "Ask a robot arm to operate an object. With no command, opens the chat page."
+    parser = _Parser(prog="affordant", description=about, parents=[shared])
+    parser.add_argument("--port", type=int, help="of the page (default: 7860, or any free one)")
+    parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
+    commands = parser.add_subparsers(dest="command")
+    ask = commands.add_parser("ask", parents=[shared], help="make requests in the terminal")
+    ask.add_argument("text", nargs="+", metavar="TEXT", help="one request in words, or several, each in quotes")
+    ask.add_argument("--json", action="store_true", help="print the reply and the tool calls as JSON")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        args = _parser().parse_args(argv)
+        settings = {key: getattr(args, key) for key in ("scene", "seed", "home", "model", "base_url") if key in args}
+
+        from assistant.api import Assistant
+
+        with Assistant(**settings, pace=None if args.command else PAGE_PACE) as robot:
+            if args.command == "ask":
+                from assistant.terminal import ask
+
+                return ask(robot, args.text, args.json)
+            from assistant.server import serve
+
+            serve(robot, args.port, open_browser=not args.no_browser, model=settings.get("model"))
+            return 0
+    except AffordantError as error:
+        print(f"affordant: {error}", file=sys.stderr)
+        return 2 if isinstance(error, BadInput) else 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,143 @@
+"""The chat page. It only passes on requests and shows events."""
+
+import html
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import gradio as gr
+
+from assistant.api import MAX_REQUEST, Assistant
+from assistant.prompts import LANGUAGE
+from assistant.transcript import IDLE, Entry, Transcript
+from assistant.understanding import means_stop
+from tools.errors import AffordantError
+
+CSS = """
+#live { width: 100%; aspect-ratio: 4 / 3; border-radius: 8px; background: #8884; margin: 0; }
+#chat .message { white-space: pre-wrap; }
+#chat img { max-height: 210px; margin: 0; }
+#status { min-height: 1.6em; font-weight: 600; }
+"""
+# Each frame is asked for when the last has arrived, so a slow machine drops frames instead of falling behind.
+LIVE_VIEW = """
+const live = element.querySelector('#live');
+const next = (delay) => setTimeout(() => document.hidden ? next(500) : live.src = 'live.jpg?' + Date.now(), delay);
+live.onload = () => next(50);
+live.onerror = () => next(2000);
+next(0);
+"""
+
+View = tuple[list[gr.ChatMessage], str]
+
+
+class Page:
+    def __init__(self, robot: Assistant, model: str | None) -> None:
+        self._robot, self._transcript = robot, Transcript()
+        self._working = threading.Lock()
+        self._images: WeakKeyDictionary[Entry, gr.Image] = WeakKeyDictionary()
+        robot.on_event = self._transcript.show
+        built_in = model in (None, "built-in")
+        self.blocks = self._lay_out(LANGUAGE["replies"]["identity"] if built_in else f"Chat model: {model}")
+
+    def warm_up(self) -> None:
+        try:
+            self._robot.warm_up()
+        except AffordantError as error:
+            self._transcript.add("assistant", str(error))
+        if not self._working.locked():
+            self._transcript.set_status(IDLE)
+
+    def _lay_out(self, about_model: str) -> gr.Blocks:
+        with gr.Blocks(
+            title="Affordant", analytics_enabled=False, fill_width=True, delete_cache=(3600, 86400)
+        ) as blocks:
+            gr.Markdown("## Affordant\nAsk the arm to operate something that it has never met.")
+            with gr.Row():
+                with gr.Column(min_width=340):
+                    gr.HTML('<img id="live" alt="Live view of the arm">', js_on_load=LIVE_VIEW, padding=False)
+                    status = gr.HTML(padding=False)
+                    with gr.Row():
+                        stop, reset = gr.Button("Stop", variant="stop"), gr.Button("Reset")
+                with gr.Column(min_width=340):
+                    chat = gr.Chatbot(
+                        elem_id="chat",
+                        show_label=False,
+                        height="66vh",
+                        render_markdown=False,  # what people type stays text
+                        buttons=[],
+                        placeholder=html.escape(about_model, quote=False),
+                    )
+                    request = gr.Textbox(
+                        label="Request",
+                        show_label=False,
+                        placeholder="turn on the faucet",
+                        max_length=MAX_REQUEST,
+                        autofocus=True,
+                        submit_btn=True,
+                    )
+                    with gr.Row():
+                        examples = [gr.Button(text, size="sm", min_width=150) for text in LANGUAGE["examples"]]
+
+            quiet: dict[str, Any] = {"show_progress": "hidden", "concurrency_limit": None, "api_visibility": "private"}
+            shown = [chat, status]
+            for trigger, source in [(request.submit, request), *((button.click, button) for button in examples)]:
+                trigger(self._send, source, shown, trigger_mode="multiple", **quiet)
+            request.submit(None, None, request, js="() => ''")
+            stop.click(self._robot.stop, queue=False, **quiet)
+            reset.click(self._reset, None, shown, **quiet)
+            blocks.load(self._follow, None, shown, **quiet)
+        return blocks
+
+    def _send(self, text: str) -> Iterator[View]:
+        if text.strip() and self._working.acquire(blocking=False):
+            self._transcript.add("user", text)
+            threading.Thread(target=self._answer, args=(text,), daemon=True).start()
+        elif means_stop(text):
+            self._robot.stop()
+        elif text.strip():
+            gr.Warning("The arm is busy. Wait for it, or press Stop.")
+        yield from self._follow()
+
+    def _answer(self, text: str) -> None:
+        try:
+            reply = self._robot.chat(text).text
+        except AffordantError as error:
+            reply = str(error)
+        except Exception as error:  # the person must hear that the request has ended, whatever went wrong
+            logging.exception("A request failed")
+            reply = f"Something went wrong ({type(error).__name__}), and I have stopped. The terminal has the details."
+        self._transcript.add("assistant", reply)
+        self._transcript.set_status(IDLE)
+        self._working.release()
+
+    def _reset(self) -> View:
+        self._robot.stop()
+        with self._working:
+            self._robot.reset()
+            self._transcript.clear()
+        return self._view()
+
+    def _follow(self) -> Iterator[View]:
+        while True:
+            version = self._transcript.version
+            idle = not self._working.locked() and self._transcript.status == IDLE
+            yield self._view()
+            if idle:
+                return
+            time.sleep(0.1)  # practice has more news than anyone can read
+            self._transcript.wait_past(version, timeout=1)
+
+    def _view(self) -> View:
+        messages = [gr.ChatMessage(self._content(entry), entry.role) for entry in self._transcript.entries()]  # type: ignore[arg-type]
+        return messages, f'<div id="status" role="status">{html.escape(self._transcript.status)}</div>'
+
+    def _content(self, entry: Entry) -> str | gr.Image:
+        if isinstance(entry.content, str):
+            return entry.content
+        if entry not in self._images:  # encoded once, not at every update
+            self._images[entry] = gr.Image(entry.content, render=False)
+        return self._images[entry]

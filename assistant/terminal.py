@@ -1,0 +1,50 @@
+"""`affordant ask`: requests in a terminal, with a progress bar."""
+
+import json
+import signal
+import sys
+from dataclasses import asdict
+
+from tqdm import tqdm
+
+from assistant.api import Assistant, Reply
+from tools.events import Attempted, Event, Status
+
+
+def ask(robot: Assistant, words: list[str], as_json: bool) -> int:
+    """Prints the replies and returns the exit status."""
+    several = all(" " in text.strip() for text in words)
+    replies: list[Reply] = []
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        robot.stop()
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a second Ctrl-C doesn't wait
+
+    signal.signal(signal.SIGINT, interrupt)
+    for text in words if several else [" ".join(words)]:
+        with tqdm(unit="attempt", leave=False, bar_format="{desc} [{elapsed}]", disable=None) as bar:
+            robot.on_event = lambda event, bar=bar: _show(event, bar)  # type: ignore[misc]
+            replies.append(robot.chat(text))
+        if not as_json:
+            print(replies[-1].text, flush=True)
+        if interrupted or replies[-1].failed:
+            break
+    if as_json:
+        calls = [asdict(call) for reply in replies for call in reply.calls]
+        print(json.dumps({"text": "\n".join(reply.text for reply in replies), "calls": calls}, indent=2))
+    return 130 if interrupted else int(replies[-1].failed)
+
+
+def _show(event: Event, bar: tqdm) -> None:
+    if isinstance(event, Status):
+        bar.set_description_str(event.text)
+    elif isinstance(event, Attempted):
+        if bar.disable:  # not a terminal, so a log
+            print(event, file=sys.stderr)
+            return
+        bar.total, bar.bar_format = event.limit, "{desc} |{bar:20}| {n}/{total} [{elapsed}]{postfix}"
+        bar.set_postfix_str(f"{event.note}, progress {event.progress:.0%}")
+        bar.update(event.number - bar.n)

@@ -1,0 +1,96 @@
+"""The tools' schemas, written once for the agent and for `Assistant.call`, and the running of one call."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tools.cell import Cell, Result, check_act
+from tools.errors import BadInput, UnknownName
+from tools.vocabulary import ACTIONS, METHODS, OBJECTS, known_task
+
+_OBJECT = f"One of: {', '.join(OBJECTS)}."
+_ACTION = f"One of: {', '.join(ACTIONS)}."
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    args: dict[str, Any]
+    result: Result
+
+    @property
+    def moves(self) -> bool:
+        return self.tool in TOOLS and TOOLS[self.tool].moves
+
+
+class Tool(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    moves: ClassVar[bool] = True
+
+    def check(self) -> None:
+        """Raises `BadInput` if the robot would refuse this."""
+
+
+class Look(Tool):
+    """List the objects in view, or find one and report its place and state. Nothing moves."""
+
+    moves: ClassVar[bool] = False
+    object: str | None = Field(None, description=f"{_OBJECT} Leave out to list everything.")
+
+
+class Act(Tool):
+    """Move the arm to do an action to an object. It finds the object, and tries until it measures a success."""
+
+    object: str = Field(description=_OBJECT)
+    action: str = Field(description=_ACTION)
+    target: str | None = Field(None, description="A second object, for an action that needs one. Usually left out.")
+    method: str = Field("auto", description=f"One of: {', '.join(METHODS)}. Leave out unless the person names one.")
+    max_attempts: int = Field(40, ge=1, le=1000)
+
+    def check(self) -> None:
+        check_act(self.object, self.action, self.target, self.method)
+
+
+class Practise(Tool):
+    """Learn where to touch an object by the cross-entropy method, with a reset before each of hundreds of attempts."""
+
+    object: str = Field(description=_OBJECT)
+    action: str = Field("turn_on", description=_ACTION)
+    region: Literal["mask", "box"] = Field("mask", description="Where in the picture to sample.")
+    reward: Literal["sparse", "dense"] = "sparse"
+    iterations: int = Field(20, ge=1, le=100)
+
+    def check(self) -> None:
+        known_task(self.object, self.action)
+
+
+TOOLS: dict[str, type[Tool]] = {"look": Look, "act": Act, "practise": Practise}
+
+
+def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> Call:
+    """Bad arguments give a failed result, as the caller is often a language model. If `dry`, nothing moves."""
+    if name not in TOOLS:
+        raise UnknownName("tool", name, TOOLS)
+    try:
+        tool = _parse(TOOLS[name], args)
+        tool.check()
+        result = {"planned": True} if dry and tool.moves else getattr(cell, name)(**tool.model_dump())
+    except BadInput as error:
+        result = refusal(str(error))
+    return Call(name, args, result)
+
+
+def refusal(reason: str) -> Result:
+    return {"success": False, "attempts": 0, "progress": 0.0, "refused": True, "reason": reason}
+
+
+def _parse(schema: type[Tool], args: dict[str, Any]) -> Tool:
+    if unknown := args.keys() - schema.model_fields.keys():
+        raise UnknownName("argument", min(unknown), schema.model_fields)
+    try:
+        # Models often send null for what they mean to leave out.
+        return schema.model_validate({key: value for key, value in args.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BadInput(f"Bad argument {problem['loc'][0]!r}: {problem['msg']}.") from error

@@ -1,0 +1,110 @@
+"""Scenes for the finder's example views: far more varied than the built-in ones, and none of them anyone else's."""
+
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+from numpy.random import Generator
+
+from tools.geometry.pose import UP, unit
+from tools.robot.sim.catalogue import OBJECTS, built_in_object, faucet_scene
+from tools.robot.sim.kitchenware import random_colour
+from tools.robot.sim.mjcf import rescale
+from tools.robot.sim.scene import Scene, SceneObject
+from tools.robot.sim.shapes import Geom, box, new_model, rod, tube
+
+
+def example_scene(rng: Generator) -> Scene:
+    if rng.random() < 0.12:
+        return faucet_scene(rng)
+    objects: list[SceneObject] = []
+    taken: list[tuple[np.ndarray, float]] = []
+    for kind in ["faucet", "odd faucet", "junk", *rng.choice([*OBJECTS, "junk", "drawer"], 4)]:
+        radius = {"faucet": 0.13, "odd faucet": 0.13, "drawer": 0.19}.get(kind, 0.05)
+        for at in rng.uniform((0.36, -0.42), (0.85, 0.5), (30, 2)):
+            if all(np.linalg.norm(at - other) > radius + room for other, room in taken):
+                taken.append((at, radius))
+                objects.append(_object(str(kind), (at[0], at[1], 0.0), rng))
+                break
+    scene = Scene(objects, decor=int(rng.integers(2**31)))
+    return replace(scene, objects=[*objects, _rim(rng)]) if rng.random() < 0.3 else scene
+
+
+def _object(kind: str, pos: tuple[float, float, float], rng: Generator) -> SceneObject:
+    facing = kind == "drawer" or (kind.endswith("faucet") and rng.random() < 0.7)
+    yaw = rng.uniform(-0.7, 0.9) if facing else rng.uniform(-np.pi, np.pi)
+    spec, joints = (_MAKERS[kind](rng), ()) if kind in _MAKERS else built_in_object(kind, rng)
+    rescale(spec, rng.uniform(0.65, 1.35) if kind.endswith("faucet") else rng.uniform(0.85, 1.2))
+    return SceneObject(kind.removeprefix("odd "), spec, pos, yaw, fixed=True, joints=joints)
+
+
+def _odd_faucet(rng: Generator) -> mujoco.MjSpec:
+    """A column, a spout and handles from plain shapes, as people model one by hand or as collision shapes."""
+    spec, body = new_model()
+    spec.default.geom.rgba = random_colour(rng) if rng.random() < 0.3 else (*[rng.uniform(0.2, 0.9)] * 3, 1)
+
+    def bar(start: np.ndarray, end: np.ndarray, radius: float, **options: object) -> None:
+        shape = rng.choice([Geom.mjGEOM_CYLINDER, Geom.mjGEOM_CAPSULE, Geom.mjGEOM_BOX], p=(0.55, 0.2, 0.25))
+        body.add_geom(type=shape, fromto=np.r_[start, end], size=(radius, radius, 0), **options)
+
+    radius, height, reach = rng.uniform(0.011, 0.028), rng.uniform(0.08, 0.3), rng.uniform(0.08, 0.22)
+    bore, ahead, tall = radius * rng.uniform(0.45, 0.9), np.array([-1.0, 0, 0]), rng.random() < 0.5
+    bar(0 * UP, UP * height * (rng.uniform(0.3, 0.8) if tall else 1), radius)
+    if rng.random() < 0.35:
+        box(body, (-0.028, -(wide := rng.uniform(0.03, 0.13)), 0), (0.028, wide, rng.uniform(0.005, 0.03)))
+    if tall:
+        angle = np.linspace(0, rng.uniform(2.0, 3.2), rng.integers(3, 8))
+        bend = UP * height + reach / 2 * (np.outer(1 - np.cos(angle), ahead) + np.outer(np.sin(angle), UP))
+        tube(body, [0 * UP, *bend], bore)
+        end, drop = bend[-1], rng.uniform(0.01, 0.6 * height)
+        if drop > 0.08:  # a pull-down spray, held by an arm
+            bar(UP * (end[2] - drop * 0.7), end - UP * drop * 0.7, 0.005)
+    else:
+        root = UP * height * rng.uniform(0.55, 1)
+        end, drop = root + reach * unit(ahead + UP * rng.uniform(-0.1, 0.7) * rng.integers(2)), rng.uniform(0.005, 0.04)
+        bar(root, end, bore)
+    bar(end, end - UP * drop, bore * rng.uniform(0.8, 1.5))
+
+    paint = {"rgba": random_colour(rng)} if rng.random() < 0.3 else {}
+    side, thin = np.array([0.0, rng.choice([-1, 1]), 0]), rng.uniform(0.002, 0.008)
+    style = rng.choice(["side", "pair"] if tall else ["side", "top", "top", "pair"])
+    hubs = [(UP * height, UP)] if style == "top" else [(UP * min(height * 0.5, rng.uniform(0.04, 0.1)), side)]
+    if style == "pair":
+        hubs = [(sign * side * spread, UP) for spread in [rng.uniform(0.05, 0.11)] for sign in (-1, 1)]
+    length, stem, cross = rng.uniform(0.025, 0.11), rng.uniform(0.03, 0.065), rng.random() < 0.3
+    for root, axis in hubs:
+        hub = root + axis * stem * (0.5 if style == "top" else 1)
+        bar(root, hub, radius * 0.75)
+        along = unit(UP + rng.normal(size=3) * 0.3 if style == "side" else rng.normal(size=3) * (1, 1, 0.2))
+        for arm in (along, np.cross(along, axis)) if cross else ():
+            bar(hub - arm * 0.03, hub + arm * 0.03, 0.006, **paint)
+        if not cross:
+            bar(hub, hub + along * length, thin, **paint)
+    return spec
+
+
+def _junk(rng: Generator) -> mujoco.MjSpec:
+    """Something with no name here: a box, a ball, a post, a pan, a kettle."""
+    spec, body = new_model()
+    spec.default.geom.rgba = random_colour(rng)
+    size = rng.uniform(0.015, 0.09, 3)
+    shape = rng.choice([Geom.mjGEOM_BOX, Geom.mjGEOM_ELLIPSOID, Geom.mjGEOM_CYLINDER], p=(0.45, 0.35, 0.2))
+    if shape == Geom.mjGEOM_CYLINDER:
+        rod(body, 0 * UP, UP * rng.uniform(0.15, 0.35), rng.uniform(0.008, 0.06))
+    else:
+        body.add_geom(type=shape, size=size, pos=UP * size[2])
+    if size.min() > 0.04:
+        for _ in range(rng.integers(3)):
+            tube(body, [UP * size[2], UP * size[2] + unit(rng.normal(size=3) + UP) * (size.max() + 0.05)], 0.009)
+    return spec
+
+
+def _rim(rng: Generator) -> SceneObject:
+    """Strips and steps, such as are left of a sink when its flat sides are taken away."""
+    spec, body = new_model()
+    for corner in rng.uniform((-0.2, -0.3, 0), (0.2, 0.3, 0), (3, 3)):
+        box(body, corner, corner + np.r_[rng.permutation([rng.uniform(0.1, 0.4), 0.02]), rng.uniform(0.005, 0.03)])
+    return SceneObject("junk", spec, (0.45, 0, 0), rng.uniform(-0.3, 0.3), fixed=True)
+
+
+_MAKERS = {"odd faucet": _odd_faucet, "junk": _junk}

@@ -1,0 +1,34 @@
+"""What long work tells whoever is watching."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PIL import Image
+
+
+@dataclass(frozen=True)
+class Status:
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str  # view, mask or heat_map
+    caption: str
+    image: Image.Image
+
+
+@dataclass(frozen=True)
+class Attempted:
+    number: int
+    limit: int
+    progress: float
+    success: bool
+    note: str
+
+    def __str__(self) -> str:
+        return f"Attempt {self.number}: {self.note}. Progress {self.progress:.0%}."
+
+
+Event = Status | Picture | Attempted
+Listener = Callable[[Event], None]

@@ -1,0 +1,86 @@
+"""Names proposed regions by their likeness to example views."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.spatial.distance import cdist
+
+from tools.geometry.camera import Observation
+from tools.geometry.pose import Array, unit
+from tools.perception.descriptor import Describer, Descriptions
+from tools.perception.regions import propose_regions
+from tools.perception.sighting import Sighting
+
+EXAMPLES_FILE = Path(__file__).with_name("examples.npz")
+LOOK_WIDTH, SIZE_WIDTH, RIDGE = 0.8, 2.0, 0.05
+FOUND = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Regions of generated scenes. Most are no whole object, which teaches what to reject."""
+
+    names: list[str]
+    descriptions: Descriptions
+    fits: Array  # (n, names) 0 to 1: how nearly each region is one whole object of that name
+
+    @classmethod
+    def load(cls, path: Path = EXAMPLES_FILE) -> "Examples":
+        with np.load(path) as file:
+            return cls(file["names"].tolist(), Descriptions(unit(file["looks"]), file["sizes"]), file["fits"])
+
+    def save(self, path: Path = EXAMPLES_FILE) -> None:
+        looks, sizes = self.descriptions.looks, self.descriptions.sizes
+        looks = np.rint(looks / np.abs(looks).max(axis=1, keepdims=True) * 127).astype(np.int8)
+        np.savez_compressed(path, names=self.names, looks=looks, sizes=np.float32(sizes), fits=np.float32(self.fits))
+
+    def predict(self, regions: Descriptions) -> Array:
+        """(n, names) by kernel ridge regression, which falls to 0 for anything unlike every example."""
+        return _kernel(regions, self.descriptions) @ self._weights
+
+    @cached_property
+    def _weights(self) -> Array:
+        kernel = _kernel(self.descriptions, self.descriptions)
+        return solve(kernel + RIDGE * np.eye(len(kernel)), self.fits, assume_a="pos")
+
+
+def _kernel(a: Descriptions, b: Descriptions) -> Array:
+    """k = exp(-|look_a - look_b|^2 / LOOK_WIDTH - |log size_a - log size_b|^2 / SIZE_WIDTH)"""
+    sizes = cdist(np.log(a.sizes + 0.03), np.log(b.sizes + 0.03), "sqeuclidean")
+    return np.exp(-(2 - 2 * a.looks @ b.looks.T) / LOOK_WIDTH - sizes / SIZE_WIDTH)
+
+
+class ExampleFinder:
+    def __init__(self, describer: Describer, examples: Examples) -> None:
+        self._describer, self._examples = describer, examples
+
+    def find_all(self, view: Observation) -> list[Sighting]:
+        regions = propose_regions(view)
+        if not regions:
+            return []
+        scores = self._examples.predict(self._describer.describe(view, regions))
+        named = [
+            Sighting(self._examples.names[row.argmax()], region, float(min(row.max(), 1)))
+            for region, row in zip(regions, scores, strict=True)
+            if row.max() > FOUND
+        ]
+        found: list[Sighting] = []
+        for sighting in sorted(named, key=lambda sighting: -sighting.score):
+            if not any(_share_inside(sighting, earlier) > 0.3 for earlier in found):
+                # A missing handle costs more than a little extra, so a fuller region wins if it is nearly as good.
+                fuller = [
+                    other
+                    for other in named
+                    if other.name == sighting.name
+                    and other.score > sighting.score - 0.2
+                    and _share_inside(sighting, other) > 0.9
+                ]
+                found.append(max(fuller, key=lambda other: other.mask.sum()))
+        return found
+
+
+def _share_inside(part: Sighting, whole: Sighting) -> float:
+    return float(whole.mask[part.mask].mean())

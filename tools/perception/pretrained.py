@@ -1,0 +1,45 @@
+"""Fetches pretrained models by name, and prepares pictures for them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from tools.errors import SetupError
+
+if TYPE_CHECKING:
+    import torch
+
+_FILES = ["config.json", "model.safetensors"]
+
+
+def model_folder(name: str, announce: Callable[[str], None]) -> str:
+    """Where the model's files are. Only the first use needs a network; it shows a progress bar on the terminal."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    paths = [try_to_load_from_cache(name, file) for file in _FILES]
+    if not all(isinstance(path, str) for path in paths):
+        announce(f"Downloading {name} (first use only)")
+        try:
+            paths = [hf_hub_download(name, file) for file in _FILES]
+        except Exception as error:  # the hub passes on its HTTP client's errors as well as its own
+            cause = str(error).strip().split("\n")[0]
+            raise SetupError(f"Can't download the model {name} from huggingface.co: {cause}") from error
+    return str(Path(str(paths[0])).parent)
+
+
+def quiet_transformers() -> None:
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+
+def as_batch(images: Sequence[Image.Image], size: int) -> "torch.Tensor":
+    """(n, 3, size, size), normalised as for ImageNet. Doing it here spares users torchvision."""
+    import torch
+
+    pixels = np.stack([image.convert("RGB").resize((size, size), Image.Resampling.BICUBIC) for image in images]) / 255
+    return torch.from_numpy((pixels - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)).float().permute(0, 3, 1, 2)

@@ -1,0 +1,44 @@
+"""Masks and heat maps, drawn over the camera's picture."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from tools.geometry.camera import Observation
+from tools.geometry.pose import Array
+from tools.perception.sighting import Box, Sighting, square_around
+
+TINT = (0, 200, 255)
+
+
+def mask_picture(view: Observation, sighting: Sighting) -> Image.Image:
+    picture = _blend(view.colour, np.array(TINT), 0.55 * sighting.mask)
+    ImageDraw.Draw(picture).rectangle(np.add(sighting.box, (-3, -3, 2, 2)).tolist(), outline=TINT, width=2)
+    return _close_up(picture, sighting.box)
+
+
+def heat_picture(view: Observation, heat: Array, box: Box) -> Image.Image:
+    """`heat` (h, w) runs from 0 to 1."""
+    from matplotlib import colormaps
+
+    return _close_up(_blend(view.colour, colormaps["turbo"](heat)[..., :3] * 255, np.minimum(2 * heat, 0.8)), box)
+
+
+def heat_of_places(view: Observation, places: Array, weights: Array) -> Array:
+    """A heat map with a spot at each of `places` (n, 3)."""
+    v, u = np.ogrid[: view.depth.shape[0], : view.depth.shape[1]]
+    heat = np.zeros(view.depth.shape)
+    for (x, y), weight in zip(view.project(places)[0], weights, strict=True):
+        heat = np.maximum(heat, weight * np.exp(-((u - x) ** 2) / 200) * np.exp(-((v - y) ** 2) / 200))
+    return heat / max(heat.max(), 1e-9)
+
+
+def _blend(colour: np.ndarray, paint: Array, opacity: Array) -> Image.Image:
+    return Image.fromarray((colour + (paint - colour) * opacity[..., None]).astype(np.uint8))
+
+
+def _close_up(picture: Image.Image, box: Box) -> Image.Image:
+    left, top, right, _ = square_around(box, 1.4)
+    height = min(max(right - left, 240), picture.height)
+    size = np.array([height * 4 // 3, height])
+    corner = np.clip(np.add((left, top), (right - left - size) // 2), 0, np.maximum(picture.size - size, 0))
+    return picture.crop((*corner, *(corner + size))).resize((480, 360), Image.Resampling.LANCZOS)

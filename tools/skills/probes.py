@@ -1,0 +1,41 @@
+"""Reads small pushes on a gripped part. `reached` (n, 3) is where each push left it, from where it began."""
+
+import numpy as np
+
+from tools.geometry.pose import Array, unit
+
+PROBE = 0.005  # m
+GIVES = 0.0015  # m: less than this is the grip flexing
+
+
+def one_way(reached: Array) -> Array | None:
+    """The way out from an end stop: the middle of the directions behind which the part never went."""
+    moves = _moves(reached)
+    if not len(moves):
+        return None
+    angle = np.radians(np.arange(0, 360, 2))
+    directions = np.c_[np.cos(angle), np.sin(angle)] @ np.linalg.svd(moves)[2][:2]
+    never_behind = directions[(unit(moves) @ directions.T > -0.3).all(axis=0)]
+    heading = unit(never_behind.sum(axis=0))
+    return heading if (moves @ heading).max() > GIVES else None
+
+
+def doubts(reached: Array) -> list[Array]:
+    """Further pushes that tell a mixer's two joints apart: the opposites of its two most unlike moves."""
+    moves = unit(_moves(reached))
+    if len(moves) < 2:
+        return []
+    alike = moves @ moves.T
+    widest = np.unravel_index(alike.argmin(), alike.shape)
+    return [-moves[i] for i in widest] if -0.95 < alike.min() < 0.85 else []
+
+
+def both_ways(reached: Array) -> tuple[Array, ...]:
+    """The directions in which a part that is at no end stop gave, with their opposites."""
+    axes = np.linalg.svd(reached)[2][:2]
+    return tuple(sign * axis for axis in axes if np.abs(reached @ axis).max() > 0.6 * PROBE for sign in (1, -1))
+
+
+def _moves(reached: Array) -> Array:
+    lengths = np.linalg.norm(reached, axis=1)
+    return reached[lengths > max(GIVES, 0.3 * min(lengths.max(), PROBE))]
