@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -77,7 +78,7 @@ class Assistant:
         """The calls that `chat` would make. Nothing moves or is remembered."""
         _check_request(text, images)
         with self._busy:
-            _, calls = self._agent.respond(text, lambda *call: run_tool(self._cell, *call, dry=True), remember=False)
+            _, calls = self._agent.respond(text, partial(run_tool, self._cell, dry=True), remember=False)
         return [call for call in calls if not call.result.get("refused")]
 
     def call(self, tool: str, /, **args: Any) -> Call:

@@ -20,6 +20,7 @@ CSS = """
 #live { width: 100%; aspect-ratio: 4 / 3; border-radius: 8px; background: #8884; margin: 0; }
 #chat .message { white-space: pre-wrap; }
 #chat img { max-height: 210px; margin: 0; }
+#chat .icon-button-wrapper, #chat .message-buttons { display: none; }
 #status { min-height: 1.6em; font-weight: 600; }
 """
 # Each frame is asked for when the last has arrived, so a slow machine drops frames instead of falling behind.
@@ -83,10 +84,12 @@ class Page:
                         examples = [gr.Button(text, size="sm", min_width=150) for text in LANGUAGE["examples"]]
 
             quiet: dict[str, Any] = {"show_progress": "hidden", "concurrency_limit": None, "api_visibility": "private"}
-            shown = [chat, status]
-            for trigger, source in [(request.submit, request), *((button.click, button) for button in examples)]:
-                trigger(self._send, source, shown, trigger_mode="multiple", **quiet)
-            request.submit(None, None, request, js="() => ''")
+            shown, typed = [chat, status], gr.State("")
+            request.submit(lambda text: (text, ""), request, [typed, request], queue=False, **quiet).then(
+                self._send, typed, shown, trigger_mode="multiple", **quiet
+            )
+            for button in examples:
+                button.click(self._send, button, shown, trigger_mode="multiple", **quiet)
             stop.click(self._robot.stop, queue=False, **quiet)
             reset.click(self._reset, None, shown, **quiet)
             blocks.load(self._follow, None, shown, **quiet)

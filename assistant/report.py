@@ -15,7 +15,7 @@ def report(tool: str, result: Result) -> str:
 
 def _looked(result: Result) -> str:
     if "objects" in result:
-        seen = [_count(number, name, one="a") for name, number in Counter(result["objects"]).items()]
+        seen = [_count(number, name, one="a") for name, number in Counter[str](result["objects"]).items()]
         listed = " and ".join(filter(None, [", ".join(seen[:-1]), *seen[-1:]]))
         return f"I can see {listed}." if seen else "I can't see anything that I know."
     if not result["found"]:
@@ -39,7 +39,7 @@ def _acted(result: Result) -> str:
 def _practised(result: Result) -> str:
     if "successes" not in result:
         return f"I did not practise: {result['reason']}."
-    tally = f"I practised for {_count(result['attempts'], 'attempt')}, and {result['successes']} succeeded{_judged(result)}."
+    tally = f"Of {_count(result['attempts'], 'practice attempt')}, {result['successes']} succeeded{_judged(result)}."
     ending = "A stroke at the learned point works" if result["success"] else f"It did not work out: {result['reason']}"
     return f"{tally} {ending}. The {result['object']} is back as it was."
 

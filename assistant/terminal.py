@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 from dataclasses import asdict
+from functools import partial
 
 from tqdm import tqdm
 
@@ -26,7 +27,7 @@ def ask(robot: Assistant, words: list[str], as_json: bool) -> int:
     signal.signal(signal.SIGINT, interrupt)
     for text in words if several else [" ".join(words)]:
         with tqdm(unit="attempt", leave=False, bar_format="{desc} [{elapsed}]", disable=None) as bar:
-            robot.on_event = lambda event, bar=bar: _show(event, bar)  # type: ignore[misc]
+            robot.on_event = partial(_show, bar=bar)
             replies.append(robot.chat(text))
         if not as_json:
             print(replies[-1].text, flush=True)

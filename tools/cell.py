@@ -23,7 +23,8 @@ from tools.robot.interface import Robot
 from tools.skills.attempts import Attempt, AttemptLoop
 from tools.skills.feel import Feel
 from tools.skills.judge import SUCCESS, Judge, Referee
-from tools.skills.survey import Survey, withdraw
+from tools.skills.retreat import withdraw
+from tools.skills.survey import Survey
 from tools.skills.v_stroke import VStroke
 from tools.vocabulary import AFFORDS, METHODS, known_object, known_task
 

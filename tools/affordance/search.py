@@ -70,6 +70,7 @@ class TipSearch:
                 self._follow_up(touch, "put_back", 1, left, contact)
         elif touch.heading is not None and (gain < -CHANGE or touch.travel > 0.01):
             self._follow_up(touch, "put_back", -1, touch.travel)
+            self._try_again_later(contact, touch)
         else:
             self._try_again_later(contact, touch)
 

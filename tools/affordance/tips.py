@@ -1,6 +1,7 @@
 """Finds the ends of an object's branches, and ranks them by how much they look like a handle."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -56,7 +57,7 @@ def _distance_from(base: np.ndarray, points: Array, graph: csr_array) -> Array:
 def _peaks(height: Array, graph: csr_array) -> list[tuple[int, float]]:
     """Local maxima, each with how far it rises above the saddle that joins it to a higher one."""
     summit = np.full(len(height), -1)  # union-find over the points visited so far, highest first
-    peaks = []
+    peaks: list[tuple[Any, float]] = []
 
     def root(i: int) -> int:
         while summit[i] != i:

@@ -1,10 +1,12 @@
 """Rigid poses as 4 x 4 matrices: `T_a_b` takes points from frame b to frame a. Metres and radians."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.transform import Rotation
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 UP = np.array([0.0, 0.0, 1.0])

@@ -9,8 +9,8 @@ import numpy as np
 
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import near
-from tools.geometry.pose import Array, exp, log, pose, unit
-from tools.motion.coupling import YIELDING, Coupling
+from tools.geometry.pose import Array, exp, log, unit
+from tools.motion.coupling import Coupling
 from tools.motion.dmp import REACH, Trajectory, minimum_jerk
 from tools.motion.kinematics import Kinematics
 from tools.robot import panda
@@ -19,6 +19,7 @@ from tools.robot.interface import CONTROL_PERIOD, CameraName, Robot
 BUMP_FORCE = 20.0  # N: more than this, where nothing should be touched, ends a motion
 HARD_LIMIT = 100.0  # N in any direction ends any motion
 STALL_TIME = 0.25  # s
+TIGHTEST_ARC = 0.03  # m of radius
 TRANSIT_SPEED = 0.6  # of the joints' limits
 
 Ending = Literal["finished", "arrived", "resisted", "out_of_reach"]
@@ -63,7 +64,7 @@ class Arm:
             candidates &= (view.points[..., axis] > low - 0.03) & (view.points[..., axis] < high + 0.03)
         own, points = np.zeros(candidates.sum(), bool), view.points[candidates]
         for radius in np.unique(skin.radii):
-            own |= near(points, skin.points[skin.radii == radius], 0.005 + 2.2 * radius)
+            own |= near(points, skin.points[skin.radii == radius], 0.005 + 3 * radius)
         candidates[candidates] = own
         return replace(view, depth=np.where(candidates, np.float32(0), view.depth))
 
@@ -91,13 +92,13 @@ class Arm:
         until: Callable[[float], bool] = lambda travelled: False,
         loose_wrist: Callable[[], bool] = lambda: False,
     ) -> Stroke:
-        """Follow a DMP's rollout until it ends, `until` holds for the distance travelled, or `force_limit` (N) resists it.
+        """Follow a DMP's rollout until it ends, `force_limit` (N) resists it, or `until(metres travelled)` holds.
 
         With a `coupling` the arm is compliant, and while `loose_wrist` holds the hand turns with whatever it grips.
         """
         poses = trajectory.poses()
         command, steer, index = poses[0].copy(), np.eye(3), 1
-        path, travelled = [self.position], 0.0
+        path, travelled, previous = [self.position], 0.0, self.position
         straining: deque[Array] = deque(maxlen=round(STALL_TIME / CONTROL_PERIOD))
 
         def ended(ending: Ending) -> Stroke:
@@ -115,14 +116,18 @@ class Arm:
                 shift, bend = coupling.offsets(heading, self.state.force)
                 advance, steer = pace * advance + shift, bend @ steer if pace > 0.5 else steer
                 straining.append(self.position) if pace < 0.5 else straining.clear()
-                stalled = len(straining) == straining.maxlen and (straining[-1] - straining[0]) @ heading < 0.0004
+                stalled = len(straining) == straining.maxlen and bool((straining[-1] - straining[0]) @ heading < 0.0004)
             else:
-                pace, stalled = 1.0, np.linalg.norm(self.state.force) > force_limit
+                pace, stalled = 1.0, bool(np.linalg.norm(self.state.force) > force_limit)
             if stalled or np.linalg.norm(self.state.force) > HARD_LIMIT:
                 return ended("resisted")
             if loose_wrist():
                 # The part can pivot between the pads, so about their axis the hand need not turn.
-                turn = turn @ exp(log(command[:3, :3].T @ self.state.T_world_hand[:3, :3]) * (1, 0, 1))
+                twisted = log(command[:3, :3].T @ self.state.T_world_hand[:3, :3]) * (1, 0, 1)
+                # A hinge turns only as the hand advances. Without this bound the hand would roll around a rod.
+                allowed = max((self.position - previous) @ heading, 0) / TIGHTEST_ARC
+                turn = turn @ exp(unit(twisted) * min(np.linalg.norm(twisted), allowed))
+            previous = self.position
             command[:3, 3] += advance
             command[:3, :3] = command[:3, :3] @ turn
             self._step(self.kinematics.track(self.q, command), compliant=coupling is not None)
@@ -146,11 +151,6 @@ class Arm:
         start = self.commanded_pose()
         seconds = max(float(np.linalg.norm(goal[:3, 3] - start[:3, 3])) / speed, 0.3)
         return self.stroke(REACH.rollout(start, goal, seconds), coupling, force_limit)
-
-    def back_off(self, distance: float) -> None:
-        """Withdraw the hand along its own axis."""
-        self.reach(self.commanded_pose() @ pose((0, 0, -distance)), 0.1, YIELDING, force_limit=30)
-        self.relax()
 
     def set_width(self, width: float) -> None:
         """Open or close the fingers, giving way so that they centre on a part instead of shoving it."""

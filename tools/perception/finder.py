@@ -77,6 +77,7 @@ class ExampleFinder:
                     if other.name == sighting.name
                     and other.score > sighting.score - 0.2
                     and _share_inside(sighting, other) > 0.9
+                    and _share_inside(other, sighting) > 0.55
                 ]
                 found.append(max(fuller, key=lambda other: other.mask.sum()))
         return found

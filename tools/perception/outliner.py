@@ -1,6 +1,7 @@
 """From a box to a mask, with SAM 2.1."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -19,7 +20,7 @@ class SamOutliner:
         quiet_transformers()
         from transformers import Sam2Config, Sam2Model
 
-        config = Sam2Config.from_pretrained(folder)
+        config: Any = Sam2Config.from_pretrained(folder)
         config.prompt_encoder_config.image_size = SIZE
         config.vision_config.backbone_feature_sizes = [[SIZE // stride] * 2 for stride in (4, 8, 16)]
         self._model = Sam2Model.from_pretrained(folder, config=config).requires_grad_(False)

@@ -41,5 +41,5 @@ def as_batch(images: Sequence[Image.Image], size: int) -> "torch.Tensor":
     """(n, 3, size, size), normalised as for ImageNet. Doing it here spares users torchvision."""
     import torch
 
-    pixels = np.stack([image.convert("RGB").resize((size, size), Image.Resampling.BICUBIC) for image in images]) / 255
+    pixels = np.array([image.convert("RGB").resize((size, size), Image.Resampling.BICUBIC) for image in images]) / 255
     return torch.from_numpy((pixels - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)).float().permute(0, 3, 1, 2)

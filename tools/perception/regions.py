@@ -97,14 +97,14 @@ def _with_fittings(panel: Mask) -> Mask:
 
 
 def _groups(regions: list[Mask], points: Array, hue: Array) -> Iterator[Mask]:
-    """A region with its lesser neighbours, of its colour or of any: separate handles, or bits that occlusion cut off."""
+    """A region with its lesser neighbours, of its colour or any: separate handles, or bits cut off by occlusion."""
     clouds = [points[region][::5] for region in regions]
     hues = [np.median(hue[region][::5], axis=0) for region in regions]
     for anchor, cloud, colour in zip(regions, clouds, hues, strict=True):
-        matching = assorted = anchor
+        matching, assorted, floor = anchor, anchor, cloud[:, 2].min()
         for other, other_cloud, other_colour in zip(regions, clouds, hues, strict=True):
-            minor = len(other_cloud) < 0.7 * len(cloud) and other_cloud[:, 2].max() > cloud[:, 2].min() + 0.015
-            if minor and near(other_cloud[::3], cloud, GROUP_GAP).mean() > 0.3:
+            minor = len(other_cloud) < 0.7 * len(cloud) and other_cloud[:, 2].max() > floor + 0.015
+            if minor and other_cloud[:, 2].min() > floor - 0.03 and near(other_cloud[::3], cloud, GROUP_GAP).mean() > 0.3:
                 if np.linalg.norm(colour - other_colour) < 0.04:
                     matching = matching | other
                 if len(other_cloud) < 0.4 * len(cloud):

@@ -11,14 +11,15 @@ from tools.geometry.pose import Array, across, frame, pose, unit
 from tools.motion.arm import Arm, Stroke
 from tools.motion.coupling import ALONG_ARC, YIELDING, Coupling
 from tools.motion.dmp import PoseDMP, Trajectory
-from tools.motion.kinematics import WRIST
-from tools.skills.grasp import STANDOFF, Approach, plan_grasp
-from tools.skills.probes import PROBE, both_ways, doubts, one_way
+from tools.motion.kinematics import WRIST, room_in_joints
+from tools.skills.grasp import Approach, plan_grasp
+from tools.skills.probes import GIVES, PROBE, both_ways, doubts, most_like, one_way
+from tools.skills.retreat import back_off
 from tools.skills.survey import Survey
 
 SPEED = 0.035  # m/s in contact
 CONTACT_TIME = 16.0  # s of pushing, which leaves time to grip and let go within 20
-GENTLE, FIRM, HARD = 20.0, 50.0, 70.0  # N
+FIRM, HARD = 50.0, 70.0  # N
 WRIST_ROOM = 0.015  # m
 
 
@@ -40,7 +41,7 @@ class Feel:
             arm.set_width(0.0)
             touch = _Grip(arm, self._survey).work(contact)
             arm.set_width(max(approach.width, arm.state.width + 0.01))
-        arm.back_off(STANDOFF)
+        back_off(arm, self._survey.obstacles)
         return touch
 
 
@@ -53,22 +54,22 @@ class _Grip:
         self._gap, self._gap_time, self._cramped = 0.0, -np.inf, False
 
     def work(self, pinch: Pinch) -> Touch:
-        arm, heading, effort = self._arm, pinch.heading, HARD if pinch.tries else FIRM
-        if heading is None:
-            for effort in (HARD,) if pinch.tries else (GENTLE, FIRM):
-                reached = self._probe(pinch.tip.outward, effort)
-                if (heading := one_way(reached)) is not None:
-                    break
-        if not self._holding():
-            return Touch("I found nothing to hold there")
-        if heading is None:
-            loose = both_ways(reached)
-            return Touch("it gives both ways" if loose else "it would not move", arm.state.T_world_hand, loose=loose)
-        stroke = self._push(heading, min(effort + 15, HARD), ALONG_ARC, distance=pinch.travel)
-        if stroke.length > 0.003:
-            heading = unit(stroke.path[-1] - stroke.path[-7:][0])
+        arm, effort = self._arm, HARD if pinch.tries else FIRM
+        stroke = None if pinch.heading is None else self._push(pinch.heading, HARD, ALONG_ARC, pinch.travel)
+        if stroke is None or stroke.length < GIVES:
+            reached = self._probe(pinch.tip.outward, effort)
+            if not self._holding():
+                return Touch("I found nothing to hold there")
+            heading = one_way(reached) if pinch.heading is None else most_like(reached, pinch.heading)
+            if heading is None:
+                loose = both_ways(reached)
+                return Touch("it gives both ways" if loose else "it would not move", arm.state.T_world_hand, loose=loose)
+            stroke = self._push(heading, HARD, ALONG_ARC, pinch.travel)
+        # If the part slipped out, the hand's last moves were not the part's.
+        path = stroke.path if self._holding() else stroke.path[: max(len(stroke.path) - 8, 2)]
         verb = "put a part back by" if pinch.purpose == "put_back" else "moved a part"
-        return Touch(f"I {verb} {1000 * stroke.length:.0f} mm", arm.state.T_world_hand, heading, stroke.length)
+        note = f"I {verb} {1000 * stroke.length:.0f} mm"
+        return Touch(note, arm.state.T_world_hand, unit(path[-1] - path[-7:][0]), stroke.length)
 
     def _probe(self, branch: Array, effort: float) -> Array:
         """Where the part went (n, 3) when pushed in several directions across its branch. It ends where it began."""
@@ -114,7 +115,7 @@ class _Grip:
             gap = float(self._obstacles.clearance(skin.points, skin.radii, WRIST_ROOM))
             self._cramped = gap < WRIST_ROOM and (self._cramped or gap < self._gap - 0.0003)
             self._gap, self._gap_time = gap, arm.state.time
-        return not self._cramped
+        return not self._cramped and room_in_joints(arm.state.q) > 0.02
 
     def _holding(self) -> bool:
         return self._arm.state.width > 0.001

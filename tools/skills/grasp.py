@@ -26,7 +26,7 @@ class Approach:
 
 def plan_grasp(kinematics: Kinematics, survey: Survey, pinch: Pinch) -> Approach | None:
     poses, widths, scores = _rank_poses(kinematics, survey, pinch)
-    options = []
+    options: list[tuple[float, Array, Array, float]] = []
     for i in np.argsort(-scores)[:30]:
         if not np.isfinite(scores[i]) or len(options) >= 8 + 4 * pinch.tries:
             break

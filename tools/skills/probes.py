@@ -20,6 +20,12 @@ def one_way(reached: Array) -> Array | None:
     return heading if (moves @ heading).max() > GIVES else None
 
 
+def most_like(reached: Array, wanted: Array) -> Array | None:
+    """Of the directions in which the part gave, the nearest to `wanted`, unless they all lead back."""
+    moves = unit(_moves(reached))
+    return moves[(moves @ wanted).argmax()] if len(moves) and (moves @ wanted).max() > 0.1 else None
+
+
 def doubts(reached: Array) -> list[Array]:
     """Further pushes that tell a mixer's two joints apart: the opposites of its two most unlike moves."""
     moves = unit(_moves(reached))

@@ -11,6 +11,7 @@ from tools.motion.arm import Arm
 from tools.motion.obstacles import Obstacles
 from tools.motion.transit import plan_route
 from tools.robot import panda
+from tools.skills.retreat import go_home
 
 SWING = 0.13  # m: how far beyond its first outline a part may be, or come to be
 
@@ -72,22 +73,3 @@ class Survey:
 
     def _within(self, points: Array) -> Array:
         return points[np.all((points > self._low) & (points < self._high), axis=1)]
-
-
-def withdraw(arm: Arm, obstacles: Obstacles) -> None:
-    """The retreat of an attempt that was stopped."""
-    arm.relax()
-    arm.set_width(min(arm.state.width + 0.015, panda.MAX_WIDTH))
-    arm.back_off(0.06)
-    go_home(arm, obstacles)
-
-
-def go_home(arm: Arm, obstacles: Obstacles) -> None:
-    """By a clear route if there is one; else the hand first backs off and rises."""
-    for _ in range(4):
-        if arm.at_home:
-            return
-        route = plan_route(arm.kinematics, obstacles, arm.q, panda.HOME, arm.state.width)
-        if not (route and arm.travel(route)):
-            arm.back_off(0.03)
-            arm.reach(pose(UP * 0.06) @ arm.commanded_pose(), 0.1)

@@ -11,6 +11,7 @@ from tools.motion.coupling import YIELDING
 from tools.motion.dmp import PoseDMP, Trajectory, minimum_jerk
 from tools.motion.kinematics import HAND
 from tools.skills.grasp import STANDOFF, Approach, reach_in
+from tools.skills.retreat import back_off
 from tools.skills.survey import Survey
 
 CLOSED = 0.001  # m
@@ -57,7 +58,7 @@ class VStroke:
                 arm.relax()
                 if stroke.ending != "finished":
                     arm.reach(hand, 0.1, YIELDING)
-        arm.back_off(STANDOFF)
+        back_off(arm, self._survey.obstacles)
         return Touch(f"I made a stroke at pixel {contact[0]:.0f}, {contact[1]:.0f}")
 
     def _away_from_camera(self, point: Array) -> Array:

@@ -32,7 +32,7 @@ def faucet_scene(rng: Generator) -> Scene:
     count = rng.integers(3, 6)
     for name, place in zip(rng.permutation(list(KITCHENWARE))[:count], rng.permutation(places), strict=False):
         at = place + rng.uniform(-0.012, 0.012, 2)
-        objects.append(SceneObject(str(name), random_kitchenware(name, rng), (*at, 0), rng.uniform(-np.pi, np.pi)))
+        objects.append(SceneObject(str(name), random_kitchenware(name, rng), (at[0], at[1], 0), rng.uniform(-np.pi, np.pi)))
     return Scene(objects, basin=basin, wall_x=0.9, decor=int(rng.integers(2**31)))
 
 

@@ -22,14 +22,14 @@ class SimulatorReferee:
         return TurnFaucetEpisodes(self._simulator, self.judge(action, points), dense)
 
     def _scored_joints(self, points: Array) -> list[int]:
-        """Those of the object that most of the points lie on."""
+        """Those of the jointed object that the points lie on."""
         model, data = self._simulator.model, self._simulator.data
         eye, geom, owners = data.camera("fixed").xpos, np.zeros(1, np.int32), []
         for ray in unit(points[:: len(points) // 200 + 1] - eye):
             mujoco.mj_ray(model, data, eye, ray, None, True, -1, geom)
             owners.append(model.body_rootid[model.geom_bodyid[geom[0]]] if geom[0] >= 0 else 0)
-        owner = np.bincount(owners).argmax()
-        return next((item.joints for item in self._simulator.world.objects if item.body == owner), [])
+        hits = {owners.count(item.body): item.joints for item in self._simulator.world.objects if item.joints}
+        return hits[max(hits)] if hits and max(hits) > len(owners) / 4 else []
 
 
 class JointJudge:

@@ -4,6 +4,7 @@ OpenGL gets a process of its own because a context belongs to one thread (on mac
 because importing torch's triton beside an EGL context crashes. It runs as a script and imports nothing of ours.
 """
 
+import contextlib
 import os
 import pickle
 import signal
@@ -48,9 +49,10 @@ def serve() -> None:
         depth = np.where(reversed_z > 0, near * far / (near + reversed_z * (far - near)), 0).astype(np.float32)
         return colour[::-1].copy(), depth[::-1].copy()
 
-    while sys.stdin.buffer.peek(1):
-        pickle.dump(render(*pickle.load(sys.stdin.buffer)), answers, pickle.HIGHEST_PROTOCOL)
-        answers.flush()
+    with contextlib.suppress(EOFError, BrokenPipeError):
+        while True:
+            pickle.dump(render(*pickle.load(sys.stdin.buffer)), answers, pickle.HIGHEST_PROTOCOL)
+            answers.flush()
 
 
 if __name__ == "__main__":

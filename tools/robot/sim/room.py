@@ -1,5 +1,7 @@
 """The kitchen around the objects: floor, tiled wall, counter, sink and light."""
 
+from itertools import pairwise
+
 import mujoco
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +12,7 @@ from tools.robot.sim.shapes import VISUAL_ONLY, box, rod
 
 FLOOR_Z = -0.88
 FRONT_X, HALF_WIDTH, SLAB = -0.25, 1.1, 0.035
-WORKTOPS = [(0.76, 0.6, 0.42), (0.6, 0.43, 0.29), (0.82, 0.8, 0.76), (0.42, 0.43, 0.45)]
+WORKTOPS = [(0.76, 0.6, 0.42), (0.6, 0.43, 0.29), (0.82, 0.8, 0.76), (0.58, 0.59, 0.6)]
 TILES = [(0.9, 0.9, 0.87), (0.62, 0.76, 0.74), (0.66, 0.74, 0.84), (0.88, 0.82, 0.7)]
 STEEL = (0.62, 0.64, 0.67, 1)
 
@@ -48,7 +50,7 @@ def _counter(room: mujoco.MjsBody, scene: Scene) -> None:
     for x, y in slabs:
         box(room, (x[0], y[0], -SLAB), (x[1], y[1], 0), material="worktop")
     edges = np.linspace(-HALF_WIDTH, HALF_WIDTH, 5)
-    for left, right in zip(edges, edges[1:], strict=False):
+    for left, right in pairwise(edges):
         door = (FRONT_X + 0.02, left + 0.004, FLOOR_Z + 0.08), (FRONT_X + 0.04, right - 0.004, -SLAB)
         box(room, *door, rgba=(0.27, 0.36, 0.42, 1), **VISUAL_ONLY)
 

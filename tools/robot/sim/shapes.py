@@ -35,7 +35,7 @@ def tube(body: mujoco.MjsBody, path: ArrayLike, radius: float, **options: Any) -
 
 
 def lathe(spec: mujoco.MjSpec, body: mujoco.MjsBody, profile: Sequence[tuple[float, float]], **options: Any) -> None:
-    """A surface of revolution about z, from (radius, height) pairs that start at the bottom. It collides as its hull."""
+    """A surface of revolution about z, from (radius, height) pairs, lowest first. It collides as its hull."""
     sides = 24
     angle = np.linspace(0, 2 * np.pi, sides, endpoint=False)
     # Each band has vertices of its own, so that shading is smooth around it and crisp at its edges.

@@ -37,6 +37,7 @@ class Simulator:
         self._stop = threading.Event()
         self._hand = self.model.site("hand").id
         self._last_step = 0.0
+        self._target: Array = panda.HOME
         self.reset()
 
     def reset(self) -> None:

@@ -98,7 +98,7 @@ def _add_cameras(spec: mujoco.MjSpec) -> None:
         return pose(eye, frame(np.subtract(target, eye), -UP))
 
     add(spec.worldbody, "fixed", aimed((0.04, -0.25, 0.74), (0.57, 0.0, 0.15)), 58, (960, 720))
-    add(spec.worldbody, "audience", aimed((-0.1, -1.25, 0.85), (0.36, 0.0, 0.3)), 42, (800, 600))
+    add(spec.worldbody, "audience", aimed((-0.2, -1.25, 0.9), (0.3, 0.0, 0.33)), 44, (800, 600))
     add(spec.body("palm"), "wrist", pose(UP * panda.PALM_TO_PADS) @ panda.T_HAND_CAMERA, 58, (640, 480))
     spec.visual.global_.offwidth, spec.visual.global_.offheight = 960, 720
     spec.stat.extent, spec.visual.map.znear, spec.visual.map.zfar = 1.0, 0.05, 8.0

@@ -1,0 +1,68 @@
+"""The page, used in Chromium."""
+
+import urllib.error
+import urllib.request
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.browser import running_page, say
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with running_page("--scene", "faucet", "--seed", "1", "--home", str(tmp_path_factory.mktemp("home"))) as served:
+        yield served
+
+
+@pytest.fixture
+def page(served):
+    page, _ = served
+    page.get_by_role("button", name="Reset").click()
+    expect(page.locator("#chat .message")).to_have_count(0, timeout=120_000)
+    return page
+
+
+def live_frame(page):
+    return urllib.request.urlopen(f"{page.url}live.jpg").read()
+
+
+def test_type_see_the_mask_and_read_the_outcome(page):
+    before = live_frame(page)
+    say(page, "turn on the faucet")
+    page.get_by_text("I found the faucet").wait_for()
+    expect(page.get_by_label("Request")).to_have_value("")
+    page.get_by_text("The faucet is on, as measured by the simulator").wait_for()
+    expect(page.get_by_text("Attempt 1:")).to_be_visible()
+    page.wait_for_function("[...document.querySelectorAll('#chat img')].filter(i => i.naturalWidth > 0).length == 2")
+    page.wait_for_function("document.querySelector('#live').naturalWidth > 0")
+    assert live_frame(page) != before
+
+
+def test_stop_halts_the_arm(page):
+    page.get_by_role("button", name="Turn on the faucet", exact=True).click()
+    page.locator("#status").get_by_text("Attempt 1").wait_for()
+    page.get_by_role("button", name="Stop").click()
+    page.get_by_text("I was told to stop").wait_for()
+    halted = live_frame(page)
+    page.wait_for_timeout(500)
+    assert live_frame(page) == halted
+
+
+def test_typed_markup_stays_text(page):
+    say(page, "<b id='injected'>hello</b> **there**")
+    page.get_by_text("<b id='injected'>hello</b> **there**").wait_for()
+    assert page.locator("#injected").count() == 0
+
+
+def test_it_keeps_to_loopback(served):
+    page, server = served
+    sockets = psutil.Process(server.pid).net_connections()
+    assert {connection.laddr.ip for connection in sockets} == {"127.0.0.1"}
+    fetched = page.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)")
+    assert {urlsplit(url).hostname for url in fetched} == {"127.0.0.1"}
+    assert page.evaluate("window.gradio_config.analytics_enabled") is False
+    with pytest.raises(urllib.error.HTTPError, match="400"):
+        urllib.request.urlopen(urllib.request.Request(page.url, headers={"Host": "elsewhere.example"}))

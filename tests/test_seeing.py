@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from tests.worlds import scene_file
+from tools.motion.arm import Arm
+from tools.perception.eyes import default_eyes
+from tools.robot.sim.scene_file import load_scene
+from tools.robot.sim.simulator import Simulator
+
+
+def overlaps(scene, seed, names):
+    """By name: the IoU of the mask with the truth, or None if it was not found."""
+    simulator = Simulator(load_scene(scene, seed))
+    view, found = Arm(simulator).observe(), {}
+    for name in names:
+        sighting = default_eyes(print).locate(view, name)
+        truth = np.zeros(view.depth.shape, bool)
+        for item in simulator.world.objects:
+            if item.name == name:
+                truth = simulator.true_mask(
+                    simulator.model.jnt_bodyid[item.joints[0]] if name == "drawer" else item.body
+                )
+        found[name] = sighting and (truth & sighting.mask).sum() / (truth | sighting.mask).sum()
+    simulator.close()
+    return found
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_outlines_the_faucet_among_clutter(seed):
+    assert overlaps("faucet", seed, ["faucet"])["faucet"] > 0.8
+
+
+def test_finds_a_drawer_and_no_absent_faucet(tmp_path):
+    path = scene_file(
+        tmp_path, {"model": "drawer", "pos": [0.7, 0.1, 0], "fixed": True}, {"model": "jug", "pos": [0.5, -0.25, 0]}
+    )
+    found = overlaps(path, 0, ["drawer", "faucet"])
+    assert found["drawer"] > 0.7 and found["faucet"] is None
+
+
+def test_tells_touching_objects_apart(tmp_path):
+    items = [
+        {"model": name, "pos": [0.55, y, 0], "yaw_deg": -90, "fixed": True}
+        for name, y in (("bottle", 0.05), ("mug", -0.01))
+    ]
+    found = overlaps(scene_file(tmp_path, *items), 0, ["bottle", "mug"])
+    assert found["bottle"] > 0.7 and found["mug"] > 0.7

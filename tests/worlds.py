@@ -1,0 +1,71 @@
+"""Small scenes for tests, and the truth about a world as an outside scorer would read it."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import mujoco
+import numpy as np
+import pytest
+
+COMMAND = str(Path(sys.executable).with_name("affordant"))
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
+
+TAP = """
+<mujoco>
+  <worldbody>
+    <body>
+      <geom type="cylinder" fromto="0 0 0 0 0 0.16" size="0.02"/>
+      <geom type="capsule" fromto="0 0 0.1 -0.15 0 0.13" size="0.012"/>
+      <geom type="cylinder" fromto="-0.15 0 0.13 -0.15 0 0.1" size="0.011"/>
+      <body pos="0 0 0.16">
+        <joint name="lever" axis="0 0 1" range="0 60" {joint}/>
+        <geom type="cylinder" fromto="0 0 -0.005 0 0 0.025" size="0.018"/>
+        <geom type="capsule" fromto="0 0 0.018 0 0.1 0.025" size="0.005"/>
+      </body>
+    </body>
+  </worldbody>
+</mujoco>
+"""
+
+
+def scene_file(folder, *objects, **models):
+    """Each object is a dict of a scene file's keys; `models` are written beside it as NAME.xml."""
+    for name, text in models.items():
+        (folder / f"{name}.xml").write_text(text)
+    lines = []
+    for item in objects:
+        lines += [
+            "[[object]]",
+            *(
+                f"{key} = {str(value).lower() if isinstance(value, bool) else repr(value)}"
+                for key, value in item.items()
+            ),
+        ]
+    path = folder / "scene.toml"
+    path.write_text("\n".join(lines))
+    return path
+
+
+def tap_scene(folder, joint='frictionloss="0.3"', **keys):
+    return scene_file(
+        folder, {"model": "tap.xml", "pos": [0.58, 0, 0], "fixed": True, **keys}, tap=TAP.format(joint=joint)
+    )
+
+
+def saved_world(robot):
+    with tempfile.TemporaryDirectory() as folder:
+        robot.save_world(folder)
+        return mujoco.MjModel.from_binary_path(f"{folder}/world.mjb"), np.load(f"{folder}/qpos.npy")
+
+
+def qpos(robot):
+    return saved_world(robot)[1]
+
+
+def openness(robot, name):
+    """How far open the most open joint with `name` in its name is, from 0 to 1."""
+    model, positions = saved_world(robot)
+    joints = [model.joint(i) for i in range(model.njnt) if name in model.joint(i).name]
+    return max((positions[joint.qposadr[0]] - joint.range[0]) / np.ptp(joint.range) for joint in joints)
