@@ -61,7 +61,7 @@ class Agent:
 
     def _vouch_for(self, prose: str) -> str:
         """A model's own words are never the account of what the arm did."""
-        if any(call.moves for call in self._calls):
+        if any(call.moves or call.tool == "forget" for call in self._calls):
             return " ".join(report(call.tool, call.result) for call in self._calls)
         return f"{prose} (The arm did not move.)".strip() if self._speaks_freely else prose
 

@@ -1,20 +1,23 @@
 """The Python interface. The page and the command are built on it."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from PIL import Image
+from platformdirs import user_data_path
 
 from assistant.agent import Agent
 from assistant.chat_models import chat_model
+from assistant.report import report
 from assistant.toolbox import TOOLS, Call, refusal, run_tool
-from assistant.understanding import means_stop
-from tools.cell import Cell
+from assistant.understanding import means_stop, means_yes
+from tools.affordance.memory import Memory
+from tools.cell.cell import Cell
 from tools.errors import BadInput, UnknownName
 from tools.events import Listener
 from tools.robot.sim.referee import SimulatorReferee
@@ -44,7 +47,7 @@ class Assistant:
 
     def __init__(
         self,
-        scene: str | Path = "faucet",
+        scene: str | Path = "kitchen",
         seed: int = 0,
         home: str | Path | None = None,
         model: str | None = None,
@@ -52,33 +55,42 @@ class Assistant:
         on_event: Listener | None = None,
         pace: float | None = None,
     ) -> None:
-        self.home, self.on_event = Path(home) if home else None, on_event
+        self.home = Path(home or os.environ.get("AFFORDANT_HOME") or user_data_path("affordant")).expanduser().resolve()
+        self.on_event = on_event
+        memory = Memory(self.home)
         self._agent = Agent(chat_model(model, base_url))
         self._simulator = Simulator(load_scene(scene, seed))
         self._simulator.pace = pace
         referee = SimulatorReferee(self._simulator)
-        self._cell = Cell(self._simulator, referee, seed, lambda event: self.on_event(event) if self.on_event else None)
+        self._cell = Cell(self._simulator, referee, memory, seed, lambda event: self.on_event(event) if self.on_event else None)
         self._busy = threading.Lock()
         self._stops = 0
+        self._asked: Call | None = None  # a `forget` that waits for the person's next words
 
     def chat(self, text: str, images: Sequence[str | Path | Image.Image] = ()) -> Reply:
         _check_request(text, images)
         if means_stop(text):
             self.stop()
         with self._request() as stops:
+            asked, self._asked = self._asked, None
+            if asked and means_yes(text):
+                call = run_tool(self._cell, asked.tool, asked.args | {"confirm": True})
+                return Reply(report(call.tool, call.result), [call])
 
             def run(name: str, args: dict[str, Any]) -> Call:
                 if self._stops != stops and TOOLS[name].moves:
                     return Call(name, args, refusal("I was told to stop, so I did not start on this."))
-                return run_tool(self._cell, name, args)
+                return run_tool(self._cell, name, _unconfirmed(args))
 
-            return Reply(*self._agent.respond(text, run))
+            reply = Reply(*self._agent.respond(text, run))
+            self._asked = next((call for call in reply.calls[::-1] if call.result.get("needs_confirmation")), None)
+            return reply
 
     def plan(self, text: str, images: Sequence[str | Path | Image.Image] = ()) -> list[Call]:
         """The calls that `chat` would make. Nothing moves or is remembered."""
         _check_request(text, images)
         with self._busy:
-            _, calls = self._agent.respond(text, partial(run_tool, self._cell, dry=True), remember=False)
+            _, calls = self._agent.respond(text, lambda name, args: run_tool(self._cell, name, _unconfirmed(args), dry=True), remember=False)
         return [call for call in calls if not call.result.get("refused")]
 
     def call(self, tool: str, /, **args: Any) -> Call:
@@ -98,12 +110,13 @@ class Assistant:
         self._simulator.stop()
 
     def reset(self) -> None:
-        """The scene and the conversation as they began."""
+        """The scene and the conversation as they began. The memory stays."""
         self.stop()
         with self._busy:
             self._simulator.reset()
             self._cell.start_afresh()
             self._agent.forget()
+            self._asked = None
 
     def save_world(self, folder: str | Path) -> None:
         """Writes `world.mjb` and `qpos.npy`, for scoring."""
@@ -133,6 +146,11 @@ class Assistant:
             if self._stops != stops:
                 self._simulator.stop()
             yield stops
+
+
+def _unconfirmed(args: dict[str, Any]) -> dict[str, Any]:
+    """Only the person can confirm."""
+    return {key: value for key, value in args.items() if key != "confirm"}
 
 
 def _check_request(text: str, images: Sequence[object]) -> None:

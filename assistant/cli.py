@@ -18,9 +18,9 @@ class _Parser(argparse.ArgumentParser):
 def _parser() -> argparse.ArgumentParser:
     # With no defaults here, an option means the same before and after the subcommand.
     shared = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
-    shared.add_argument("--scene", help="a built-in scene (faucet, the default) or a scene file")
+    shared.add_argument("--scene", help="a built-in scene (kitchen, the default, or faucet) or a scene file")
     shared.add_argument("--seed", type=int, help="draws the built-in scene and the search (default 0)")
-    shared.add_argument("--home", help="the folder for what is remembered between runs")
+    shared.add_argument("--home", help="the folder for what is remembered (default: AFFORDANT_HOME, else the platform's data folder)")
     shared.add_argument("--model", help="built-in (the default) or openai:NAME")
     shared.add_argument("--base-url", help="an OpenAI-compatible server, such as http://localhost:11434/v1")
 

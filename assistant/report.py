@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from tools.cell import Result
+from tools.cell.job import Result
+from tools.vocabulary import STATE_AFTER
 
 
 def report(tool: str, result: Result) -> str:
@@ -10,7 +11,7 @@ def report(tool: str, result: Result) -> str:
         return "Planned."
     if result.get("refused"):
         return f"{result['reason']} I have not moved."
-    return {"look": _looked, "act": _acted, "practise": _practised}[tool](result)
+    return {"look": _looked, "act": _acted, "practise": _practised, "recall": _recalled, "forget": _forgot}[tool](result)
 
 
 def _looked(result: Result) -> str:
@@ -26,11 +27,16 @@ def _looked(result: Result) -> str:
 
 
 def _acted(result: Result) -> str:
-    name, state, attempts = result["object"], result["action"].removeprefix("turn_"), result["attempts"]
+    unsaved = f" I could not remember this. {result['not_remembered']}" if "not_remembered" in result else ""
+    return _outcome(result) + unsaved
+
+
+def _outcome(result: Result) -> str:
+    name, state, attempts = result["object"], STATE_AFTER[result["action"]], result["attempts"]
     if not result["success"]:
         tried = f" after {_count(attempts, 'attempt')}" if attempts else ""
         measured = f" Progress is {result['progress']:.0%}{_judged(result)}." if attempts else ""
-        return f"I did not turn {state} the {name}{tried}: {result['reason']}.{measured}"
+        return f"I did not {_verb(result)} the {name}{tried}: {result['reason']}.{measured}"
     if attempts == 0:
         return f"The {name} is already {state}{_judged(result)}, so it took 0 attempts."
     return f"The {name} is {state}{_judged(result)}. It took {_count(attempts, 'attempt')}."
@@ -42,6 +48,25 @@ def _practised(result: Result) -> str:
     tally = f"Of {_count(result['attempts'], 'practice attempt')}, {result['successes']} succeeded{_judged(result)}."
     ending = "A stroke at the learned point works" if result["success"] else f"It did not work out: {result['reason']}"
     return f"{tally} {ending}. The {result['object']} is back as it was."
+
+
+def _recalled(result: Result) -> str:
+    lines = [
+        f"{_count(entry['attempts'], 'attempt')} to {_verb(entry)} a {entry['object']}, of which {entry['worked']} helped"
+        for entry in result["known"]
+    ]
+    return f"I remember {'; '.join(lines)}." if lines else "I remember nothing about that yet."
+
+
+def _forgot(result: Result) -> str:
+    about = f" on a {result['object']}" if result["object"] else ""
+    if result.get("needs_confirmation"):
+        return f'Shall I forget {_count(result["known"], "attempt")}{about} for good? Say "yes" if so.'
+    return f"I have forgotten {_count(result['forgotten'], 'attempt')}{about}." if result["forgotten"] else "There is nothing to forget."
+
+
+def _verb(result: Result) -> str:
+    return str(result["action"]).replace("_", " ")
 
 
 def _judged(result: Result) -> str:

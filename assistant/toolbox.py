@@ -4,10 +4,14 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
-from tools.cell import Cell, Result, check_act
+from tools.cell.cell import Cell, check_act
+from tools.cell.job import Result
+from tools.cell.methods import METHODS
+from tools.cell.practice import Region
 from tools.errors import BadInput, UnknownName
-from tools.vocabulary import ACTIONS, METHODS, OBJECTS, known_task
+from tools.vocabulary import ACTIONS, OBJECTS, known_task
 
 _OBJECT = f"One of: {', '.join(OBJECTS)}."
 _ACTION = f"One of: {', '.join(ACTIONS)}."
@@ -56,8 +60,8 @@ class Practise(Tool):
     """Learn where to touch an object by the cross-entropy method, with a reset before each of hundreds of attempts."""
 
     object: str = Field(description=_OBJECT)
-    action: str = Field("turn_on", description=_ACTION)
-    region: Literal["mask", "box"] = Field("mask", description="Where in the picture to sample.")
+    action: str | None = Field(None, description=_ACTION)
+    region: Region = Field("mask", description="Where to sample. Scene and cube are baselines that do not learn.")
     reward: Literal["sparse", "dense"] = "sparse"
     iterations: int = Field(20, ge=1, le=100)
 
@@ -65,7 +69,20 @@ class Practise(Tool):
         known_task(self.object, self.action)
 
 
-TOOLS: dict[str, type[Tool]] = {"look": Look, "act": Act, "practise": Practise}
+class Recall(Tool):
+    """Say what is remembered from earlier attempts, and show where it applies. Nothing moves."""
+
+    moves: ClassVar[bool] = False
+    object: str | None = Field(None, description=f"{_OBJECT} Leave out for everything.")
+
+
+class Forget(Recall):
+    """Remove what is remembered. It first asks the person, and only their answer removes anything."""
+
+    confirm: SkipJsonSchema[bool] = False  # no model is told of it, or believed about it
+
+
+TOOLS: dict[str, type[Tool]] = {"look": Look, "act": Act, "practise": Practise, "recall": Recall, "forget": Forget}
 
 
 def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> Call:

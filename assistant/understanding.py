@@ -9,12 +9,13 @@ from difflib import get_close_matches
 from typing import Any
 
 from assistant.prompts import LANGUAGE
-from tools.vocabulary import AFFORDS, OBJECTS, object_named
+from tools.vocabulary import AFFORDS, OBJECTS, ON_A_FAUCET, object_named
 
 WORDS, REPLIES = LANGUAGE["words"], LANGUAGE["replies"]
 _THING = r"(?P<thing>\w+(?: \w+){0,3}?)"
 _KNOWN = sorted({*re.findall(r"[a-z]{3,}", str({**LANGUAGE, "replies": ""}) + str(OBJECTS))})
 _HELP = f"{REPLIES['identity']} {REPLIES['abilities']}"
+_HARMLESS = ("look", "recall")
 
 Step = tuple[str, dict[str, Any]]  # a tool and its arguments
 
@@ -36,12 +37,13 @@ def understand(text: str, topic: str | None) -> Reading:
         for joint, clause in _clauses(sentence):
             # "Don't X and Y" may forbid both, and "don't, please, X" does forbid X.
             negated = _has("negation", clause) or (negated and joint not in ("but", "instead", "just"))
-            step = _step(_trim(clause), topic)
+            retracted = re.fullmatch(WORDS["retractions"], clause)
+            step = None if retracted else _step(_trim(clause), topic)
             named = [name for word in clause.split() if (name := object_named(word)) and word != "can"]
             topic = (step[1].get("object") if step else None) or (named[-1] if named else topic)
-            if re.fullmatch(WORDS["retractions"], clause) or (negated and any(s[0] != "look" for s in reading.steps)):
+            if retracted or (negated and any(s[0] not in _HARMLESS for s in reading.steps)):
                 reading.steps, reading.reply = [], REPLIES["declined"]
-            if step and step[0] == "look":
+            if step and step[0] in _HARMLESS:
                 reading.steps.append(step)
             elif negated:
                 reading.reply = REPLIES["declined"]
@@ -60,6 +62,10 @@ def understand(text: str, topic: str | None) -> Reading:
 
 def means_stop(text: str) -> bool:
     return bool(re.fullmatch(WORDS["stop"], _trim(" ".join(re.findall(r"\w+", text.lower())))))
+
+
+def means_yes(text: str) -> bool:
+    return bool(re.fullmatch(rf"(({WORDS['yes']}) ?)+", " ".join(re.findall(r"\w+", text.lower()))))
 
 
 def _sentences(text: str) -> list[str]:
@@ -103,9 +109,15 @@ def _step(clause: str, topic: str | None) -> Step | None:
         return "look", {}
     if thing := _match(LANGUAGE["looking"]["one"], clause, topic):
         return "look", {"object": thing}
+    for tool, patterns in LANGUAGE["memory"].items():
+        if any(re.fullmatch(pattern, clause) for pattern in patterns["everything"]):
+            return tool, {}
+        if thing := _match(patterns["one"], clause, topic):
+            return tool, {"object": thing}
     if practice := re.fullmatch(rf"{LANGUAGE['practising']['prefix']}( (?P<rest>.*))?", clause):
         rest = practice["rest"] or "it"
-        args = _action(rest, topic) or _action(f"turn on {rest}", topic)
+        thing = _match(["THING"], rest, topic)
+        args = _action(rest, topic) or ({"object": thing} if thing else None)
         return ("practise", args) if args else None
     for method, pattern in LANGUAGE["methods"].items():
         if named := re.fullmatch(rf"(?P<rest>.*) {pattern}", clause):
@@ -118,8 +130,7 @@ def _step(clause: str, topic: str | None) -> Step | None:
 def _action(clause: str, topic: str | None) -> dict[str, Any] | None:
     for action, patterns in LANGUAGE["actions"].items():
         if thing := _match(patterns, clause, topic):
-            valve = {"open": "turn_on", "close": "turn_off"} if thing == "faucet" else {}
-            return {"object": thing, "action": valve.get(action, action)}
+            return {"object": thing, "action": ON_A_FAUCET.get(action, action) if thing == "faucet" else action}
     return None
 
 
@@ -131,5 +142,7 @@ def _match(patterns: list[str], clause: str, topic: str | None) -> str | None:
                 return topic or next(iter(AFFORDS))
             phrase = re.sub(rf"^(({WORDS['determiners']}|running) )+", "", match["thing"])
             names = {object_named(word) for word in phrase.split()}  # "water tap" names one thing twice
-            return (names.pop() if len(names) == 1 else None) or phrase
+            if names == {"cabinet", "drawer"}:
+                return "drawer"
+            return object_named(phrase) or (names.pop() if len(names) == 1 else None) or phrase
     return None

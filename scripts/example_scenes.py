@@ -1,29 +1,33 @@
 """Scenes for the finder's example views: far more varied than the built-in ones, and none of them anyone else's."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import mujoco
 import numpy as np
 from numpy.random import Generator
 
 from tools.geometry.pose import UP, unit
-from tools.robot.sim.catalogue import OBJECTS, built_in_object, faucet_scene
-from tools.robot.sim.kitchenware import random_colour
+from tools.robot.sim.catalogue import built_in_object, faucet_scene, kitchen_scene
+from tools.robot.sim.kitchenware import KITCHENWARE, random_colour
 from tools.robot.sim.mjcf import rescale
 from tools.robot.sim.scene import Scene, SceneObject
 from tools.robot.sim.shapes import Geom, box, new_model, rod, tube
 
 
 def example_scene(rng: Generator) -> Scene:
-    if rng.random() < 0.12:
-        return faucet_scene(rng)
+    if rng.random() < 0.3:
+        return rng.choice([faucet_scene, kitchen_scene, kitchen_scene])(rng)  # type: ignore[arg-type]
     objects: list[SceneObject] = []
     taken: list[tuple[np.ndarray, float]] = []
-    for kind in ["faucet", "odd faucet", "junk", *rng.choice([*OBJECTS, "junk", "drawer"], 4)]:
-        radius = {"faucet": 0.13, "odd faucet": 0.13, "drawer": 0.19}.get(kind, 0.05)
-        for at in rng.uniform((0.36, -0.42), (0.85, 0.5), (30, 2)):
+    furniture = rng.choice(["drawer", "cabinet", "plain drawer", "plain cabinet", "junk"])
+    for kind in [furniture, "faucet", "odd faucet", "junk", *rng.choice([*KITCHENWARE, "junk", "odd faucet"], 4)]:
+        large = kind.endswith(("drawer", "cabinet"))
+        radius = 0.24 if large else 0.12 if kind.endswith(("faucet", "watering can")) else 0.05
+        for at in rng.uniform((0.33, -0.5), (0.8, 0.55), (30, 2)):
             if all(np.linalg.norm(at - other) > radius + room for other, room in taken):
-                taken.append((at, radius))
+                taken.append((at + large * np.array([0.08, 0]), radius))
                 objects.append(_object(str(kind), (at[0], at[1], 0.0), rng))
                 break
     scene = Scene(objects, decor=int(rng.integers(2**31)))
@@ -31,11 +35,12 @@ def example_scene(rng: Generator) -> Scene:
 
 
 def _object(kind: str, pos: tuple[float, float, float], rng: Generator) -> SceneObject:
-    facing = kind == "drawer" or (kind.endswith("faucet") and rng.random() < 0.7)
-    yaw = rng.uniform(-0.7, 0.9) if facing else rng.uniform(-np.pi, np.pi)
+    facing = kind.endswith(("drawer", "cabinet")) or (kind.endswith("faucet") and rng.random() < 0.7)
+    yaw = np.arctan2(pos[1], pos[0]) + rng.uniform(-0.7, 0.7) if facing else rng.uniform(-np.pi, np.pi)
     spec, joints = (_MAKERS[kind](rng), ()) if kind in _MAKERS else built_in_object(kind, rng)
-    rescale(spec, rng.uniform(0.65, 1.35) if kind.endswith("faucet") else rng.uniform(0.85, 1.2))
-    return SceneObject(kind.removeprefix("odd "), spec, pos, yaw, fixed=True, joints=joints)
+    joints = joints or tuple(joint.name for joint in spec.joints)
+    rescale(spec, rng.uniform(0.85, 1.2) if kind in KITCHENWARE else rng.uniform(0.7, 1.35))
+    return SceneObject(kind.removeprefix("odd ").removeprefix("plain "), spec, pos, yaw, fixed=True, joints=joints)
 
 
 def _odd_faucet(rng: Generator) -> mujoco.MjSpec:
@@ -83,17 +88,43 @@ def _odd_faucet(rng: Generator) -> mujoco.MjSpec:
     return spec
 
 
+def _plain_furniture(rng: Generator, door: bool) -> mujoco.MjSpec:
+    """A block with one or more fronts on it, of any proportions, often all in one colour."""
+    spec, body = new_model()
+    spec.default.geom.rgba = random_colour(rng) if rng.random() < 0.6 else (*[rng.uniform(0.3, 0.9)] * 3, 1)
+    depth, y, z = rng.uniform(0.15, 0.32), rng.uniform(0.09, 0.2), rng.uniform(0.22 if door else 0.1, 0.4)
+    box(body, (0, -y, 0), (depth, y, z))
+    paint = {"rgba": random_colour(rng)} if rng.random() < 0.4 else {}
+    metal = {"rgba": (*[rng.uniform(0.1, 0.9)] * 3, 1)} if rng.random() < 0.7 else paint
+    rows, side, knob = 1 if door else int(z / rng.uniform(0.1, 0.2)) or 1, rng.choice([-1, 1]), rng.random() < 0.4
+    edges, margin = np.linspace(0.01, z, rows + 1), rng.uniform(0.002, 0.015)
+    for row in range(rows):
+        front = body.add_body(name=f"front{row}")
+        box(front, (-0.018, -y + margin, edges[row]), (0, y - margin, edges[row + 1] - margin), **paint)
+        if door:
+            front.add_joint(name="hinge", pos=(-0.018, side * y, 0), axis=-side * UP, range=(0, 1.6))
+        elif row == rows - 1:
+            front.add_joint(name="slide", type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(-1, 0, 0), range=(0, 0.6 * depth))
+            box(front, (0, -y + 0.02, edges[row] + 0.005), (depth - 0.01, y - 0.02, edges[row + 1] - 0.03), **paint)
+        grip = np.array([-0.05, -side * (y - 0.045) * door, edges[row : row + 2].mean()])
+        half = (0 if knob else rng.uniform(0.035, 0.06)) * (UP if door else np.array([0, 1, 0]))
+        for post in (grip + half, grip - half):
+            rod(front, post, post * (0, 1, 1), 0.005, **metal)
+        tube(front, [grip - half, grip + half + 1e-4], 0.015 if knob else 0.006, **metal)
+    return spec
+
+
 def _junk(rng: Generator) -> mujoco.MjSpec:
     """Something with no name here: a box, a ball, a post, a pan, a kettle."""
     spec, body = new_model()
     spec.default.geom.rgba = random_colour(rng)
-    size = rng.uniform(0.015, 0.09, 3)
+    size = rng.uniform(0.015, rng.choice([0.09, 0.09, 0.15]), 3)
     shape = rng.choice([Geom.mjGEOM_BOX, Geom.mjGEOM_ELLIPSOID, Geom.mjGEOM_CYLINDER], p=(0.45, 0.35, 0.2))
     if shape == Geom.mjGEOM_CYLINDER:
         rod(body, 0 * UP, UP * rng.uniform(0.15, 0.35), rng.uniform(0.008, 0.06))
     else:
         body.add_geom(type=shape, size=size, pos=UP * size[2])
-    if size.min() > 0.04:
+    if size.min() > 0.04 and shape != Geom.mjGEOM_BOX:
         for _ in range(rng.integers(3)):
             tube(body, [UP * size[2], UP * size[2] + unit(rng.normal(size=3) + UP) * (size.max() + 0.05)], 0.009)
     return spec
@@ -107,4 +138,9 @@ def _rim(rng: Generator) -> SceneObject:
     return SceneObject("junk", spec, (0.45, 0, 0), rng.uniform(-0.3, 0.3), fixed=True)
 
 
-_MAKERS = {"odd faucet": _odd_faucet, "junk": _junk}
+_MAKERS: dict[str, Callable[[Generator], mujoco.MjSpec]] = {
+    "odd faucet": _odd_faucet,
+    "junk": _junk,
+    "plain drawer": partial(_plain_furniture, door=False),
+    "plain cabinet": partial(_plain_furniture, door=True),
+}

@@ -18,7 +18,7 @@ from tools.perception.regions import propose_regions
 from tools.robot.sim.catalogue import OBJECTS
 from tools.robot.sim.simulator import Simulator
 
-SCENES = 260
+SCENES = 300
 REJECTS_PER_SCENE = 5
 
 
@@ -32,17 +32,19 @@ def examples_from(seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     simulator = Simulator(example_scene(rng))
     model, qpos = simulator.model, simulator.world.start_qpos
     for joint in (joint for item in simulator.world.objects for joint in item.joints if rng.random() < 0.4):
-        qpos[model.jnt_qposadr[joint]] = rng.uniform(*model.jnt_range[joint])
+        qpos[model.jnt_qposadr[joint]] = min(rng.uniform(0, 2), 1) * model.jnt_range[joint, 1]
     simulator.reset()
     view = Arm(simulator).observe()
     regions = propose_regions(view)
     fits = np.zeros((len(regions), len(OBJECTS)))
     for item in simulator.world.objects:
         if item.name in OBJECTS:
-            truth = simulator.true_mask(model.jnt_bodyid[item.joints[0]] if item.name == "drawer" else item.body)
-            iou = np.array([(truth & region).sum() / (truth | region).sum() for region in regions])
-            column = fits[:, OBJECTS.index(item.name)]
-            column[:] = np.maximum(column, np.interp(iou, (0.5, 0.85), (0, 1)))
+            # A drawer may be built into something larger, so its front alone counts too.
+            fronts = [model.jnt_bodyid[item.joints[0]]] if item.name in ("drawer", "cabinet") else []
+            for truth in map(simulator.true_mask, [item.body, *fronts]):
+                iou = np.array([(truth & region).sum() / (truth | region).sum() for region in regions])
+                column = fits[:, OBJECTS.index(item.name)]
+                column[:] = np.maximum(column, np.interp(iou, (0.5, 0.85), (0, 1)))
     simulator.close()
     whole, partial = (np.flatnonzero(chosen) for chosen in (fits.max(axis=1) > 0.8, fits.max(axis=1) <= 0.8))
     kept = [*whole, *rng.permutation(partial)[:REJECTS_PER_SCENE]]

@@ -4,19 +4,21 @@ from tools.errors import BadInput, UnknownName
 
 OBJECTS = {
     "faucet": ("tap", "spigot", "mixer", "water", "sink", "valve"),
-    "drawer": (),
+    "drawer": ("drawers",),
+    "cabinet": ("door", "cupboard", "cabinet door", "cupboard door"),
     "mug": ("cup",),
     "jug": ("pitcher",),
+    "watering can": (),
     "bowl": (),
     "plate": ("dish",),
     "bottle": (),
     "can": ("tin",),
     "sponge": (),
 }
-AFFORDS = {"faucet": ("turn_on", "turn_off")}
-ACTIONS = ("turn_on", "turn_off")
-METHODS = ("auto", "cem")
-_SAME_ACTION = {"turn": "turn_on", "open": "turn_on", "close": "turn_off"}
+AFFORDS = {"faucet": ("turn_on", "turn_off"), "drawer": ("open", "close"), "cabinet": ("open", "close")}
+STATE_AFTER = {"turn_on": "on", "turn_off": "off", "open": "open", "close": "closed"}
+ACTIONS = tuple(STATE_AFTER)
+ON_A_FAUCET = {"turn": "turn_on", "open": "turn_on", "close": "turn_off"}
 
 
 def object_named(words: str) -> str | None:
@@ -30,11 +32,12 @@ def known_object(words: str) -> str:
     raise UnknownName("object", words, OBJECTS)
 
 
-def known_task(object_words: str, action_words: str) -> tuple[str, str]:
-    """The object's and the action's own names, if the one affords the other."""
-    name, action = known_object(object_words), "_".join(action_words.lower().split())
-    if name in AFFORDS:
-        action = _SAME_ACTION.get(action, action)
+def known_task(object_words: str, action_words: str | None) -> tuple[str, str]:
+    """The object's and the action's own names, if the one affords the other. No action means its first."""
+    name = known_object(object_words)
+    action = AFFORDS.get(name, ACTIONS)[0] if action_words is None else "_".join(action_words.lower().split())
+    if name == "faucet":
+        action = ON_A_FAUCET.get(action, action)
     if action not in ACTIONS:
         raise UnknownName("action", action_words, ACTIONS)
     if action not in AFFORDS.get(name, ()):

@@ -1,4 +1,4 @@
-"""The cross-entropy method over pixels, as in Li and Yao's affordance-based exploration."""
+"""The cross-entropy method, and Li and Yao's use of it over an object's pixels."""
 
 from typing import Literal
 
@@ -10,12 +10,40 @@ from tools.errors import BadInput, UnknownName
 from tools.geometry.pose import Array, Mask
 
 
-class CEM:
+class CrossEntropy:
+    """A Gaussian that moves after every `samples` outcomes, to the best `elites` of them:
+
+    mean <- mean of the elites        S <- (1 - alpha) S + alpha S_elites
+    """
+
+    def __init__(self, mean: Array, covariance: Array, rng: Generator, samples: int, elites: int, alpha: float) -> None:
+        if not 2 <= elites <= samples:
+            raise BadInput(f"The elites must number from 2 to the {samples} samples, not {elites}.")
+        self.mean, self.covariance, self._rng = mean, covariance, rng
+        self.samples, self.elites, self.alpha = samples, elites, alpha
+        self.iteration = 0  # those completed
+        self._batch: list[tuple[Array, float]] = []
+
+    @property
+    def told(self) -> int:
+        return self.iteration * self.samples + len(self._batch)
+
+    def draw(self) -> Array:
+        return self._rng.multivariate_normal(self.mean, self.covariance)
+
+    def tell(self, contact: Array, outcome: Outcome | float | None) -> None:
+        score = outcome.score if isinstance(outcome, Outcome) else outcome
+        self._batch.append((contact, -np.inf if score is None else score))
+        if len(self._batch) == self.samples:
+            best = sorted(self._batch, key=lambda sample: -sample[1])[: self.elites]
+            elites = np.array([sample for sample, _ in best])
+            self.mean = elites.mean(axis=0)
+            self.covariance = (1 - self.alpha) * self.covariance + self.alpha * np.cov(elites.T, bias=True)
+            self.iteration, self._batch = self.iteration + 1, []
+
+
+class CEM(CrossEntropy):
     """A Gaussian over pixels (u, v) that starts at a random point of the mask or of its box.
-
-    After every `samples` outcomes, with the best `elites` of them:
-
-        mean <- mean of the elites        S <- (1 - alpha) S + alpha S_elites
 
     In iteration i of T, counted from 1, a sample is uniform over the region with probability 2 (T - i) / T^2.
     """
@@ -34,22 +62,12 @@ class CEM:
             raise UnknownName("region", region, ("mask", "box"))
         if not mask.any():
             raise BadInput("The mask is empty.")
-        if not 2 <= elites <= samples:
-            raise BadInput(f"The elites must number from 2 to the {samples} samples, not {elites}.")
         self._pixels = np.argwhere(mask)[:, ::-1].astype(float)
         if region == "box":
             (left, top), (right, bottom) = self._pixels.min(axis=0), self._pixels.max(axis=0)
             self._pixels = np.mgrid[left : right + 1, top : bottom + 1].reshape(2, -1).T
-        self._rng, self._shape = rng, mask.shape
-        self.iterations, self.samples, self.elites, self.alpha = iterations, samples, elites, alpha
-        self.mean: Array = rng.choice(self._pixels)
-        self.covariance: Array = np.diag(self._pixels.var(axis=0) + 1.0)
-        self.iteration = 0  # those completed
-        self._batch: list[tuple[Array, float]] = []
-
-    @property
-    def told(self) -> int:
-        return self.iteration * self.samples + len(self._batch)
+        self._shape, self.iterations = mask.shape, iterations
+        super().__init__(rng.choice(self._pixels), np.diag(self._pixels.var(axis=0) + 1), rng, samples, elites, alpha)
 
     @property
     def exploration(self) -> float:
@@ -60,20 +78,18 @@ class CEM:
             return None
         if self._rng.random() < self.exploration:
             return self._rng.choice(self._pixels)
-        return self._rng.multivariate_normal(self.mean, self.covariance).clip(0, np.array(self._shape[::-1]) - 1)
-
-    def tell(self, contact: Array, outcome: Outcome | float | None) -> None:
-        score = outcome.score if isinstance(outcome, Outcome) else outcome
-        self._batch.append((contact, -np.inf if score is None else score))
-        if len(self._batch) == self.samples:
-            best = sorted(self._batch, key=lambda sample: -sample[1])[: self.elites]
-            elites = np.array([pixel for pixel, _ in best])
-            self.mean = elites.mean(axis=0)
-            self.covariance = (1 - self.alpha) * self.covariance + self.alpha * np.cov(elites.T, bias=True)
-            self.iteration, self._batch = self.iteration + 1, []
+        return self.draw().clip(0, np.array(self._shape[::-1]) - 1)
 
     def heat_map(self) -> Array:
         """(h, w): the Gaussian's density, 1 at its mean."""
         offset = np.moveaxis(np.indices(self._shape)[::-1], 0, -1) - self.mean
         precision = np.linalg.inv(self.covariance + 4 * np.eye(2))  # a collapsed Gaussian should stay visible
         return np.exp(-0.5 * np.sum(offset @ precision * offset, axis=-1))
+
+
+class Uniform(CEM):
+    """The baseline that never learns: every sample is uniform over the region."""
+
+    @property
+    def exploration(self) -> float:
+        return 1.0

@@ -1,6 +1,7 @@
-"""Finds the ends of an object's branches, and ranks them by how much they look like a handle."""
+"""Finds the ends of an object's branches, and ranks them by how much they look like a lever or a knob."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,39 +9,57 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 
+from tools.affordance.learner import PITCH, Tip
+from tools.geometry.arc import Arc
 from tools.geometry.cloud import neighbour_graph, principal_axes
-from tools.geometry.pose import Array, across, unit
+from tools.geometry.pose import UP, Array, across, exp, unit
 
-PITCH = 0.003  # m between the points that this module expects
 LINK = 1.9 * PITCH
 SHORTEST_BRANCH = 0.009
 GRIP_INSET = 0.009  # from the very end
+MOST_TIPS = 12
+
+HiddenShare = Callable[[Array], Array]  # of points (n, 3): the share that no camera has seen to be free space
 
 
-@dataclass(frozen=True, eq=False)
-class Tip:
-    point: Array  # (3,) the middle of the branch where it should be gripped
-    outward: Array  # (3,) unit, along the branch toward its end
-    section: Array  # (n, 3) the surface around `point`, relative to it
-    promise: float  # 0 to 1
-
-
-def find_tips(points: Array) -> list[Tip]:
+def find_tips(points: Array, hidden_share: HiddenShare) -> list[Tip]:
     """Tips are the maxima of distance from the base, measured along the surface. The most promising come first."""
-    graph = neighbour_graph(points, LINK)
-    base = np.flatnonzero(points[:, 2] < points[:, 2].min() + 0.008)
-    footprint = KDTree(points[base, :2])
-    peaks = _peaks(_distance_from(base, points, graph), graph)
-    tips = [_describe(points, graph, end, length, footprint.query(points[end, :2])[0]) for end, length in peaks]
-    return sorted(tips, key=lambda tip: -tip.promise)
+    graph, floor = neighbour_graph(points, LINK), points[:, 2].min()
+    base = np.flatnonzero(points[:, 2] < floor + 0.008)
+    footprint, tips = KDTree(points[base, :2]), []
+    for end, length in _peaks(_distance_from(base, points, graph), graph):
+        tip = _describe(points, graph, end, length)
+        # A spout reaches far out from where it stands, and points down.
+        overhang = footprint.query(points[end, :2])[0]
+        odds = np.interp(overhang, (0.1, 0.16), (1.0, 0.3)) * np.interp(tip.outward[2], (-0.7, -0.3), (0.3, 1.0))
+        odds *= np.interp(tip.point[2] - floor, (0.01, 0.025), (0.05, 1.0))
+        # A sliver of something larger, all that the cameras saw of it, has no air around it.
+        odds *= np.interp(hidden_share(_ring(tip)), (0.2, 0.6), (1.0, 0.05))
+        tips.append(replace(tip, promise=float(tip.promise * odds)))
+    return sorted(tips, key=lambda tip: -tip.promise)[:MOST_TIPS]
 
 
-def tip_at(points: Array, centre: Array, promise: float) -> Tip:
-    """A place to grip that need not be the end of anything."""
-    around = points[np.linalg.norm(points - centre, axis=1) < 0.025]
-    along = principal_axes(around)[0]
-    outward = along * np.sign(along @ (centre - points.mean(axis=0)) or 1)
-    return _cut(around[np.abs((around - centre) @ along) < GRIP_INSET], outward, promise)
+def tip_at(points: Array, centre: Array, promise: float, outward: Array | None = None) -> Tip:
+    """A place to grip, at a point of the surface that need not be the end of anything."""
+    around = points[np.linalg.norm(points - centre, axis=1) < 0.022]
+    if outward is None:
+        along = principal_axes(around)[0]
+        outward = along * np.sign(along @ (centre - points.mean(axis=0)) or 1)
+    return replace(cut(around[np.abs((around - centre) @ outward) < GRIP_INSET], outward, promise), part=around)
+
+
+def cut(grip: Array, outward: Array, promise: float) -> Tip:
+    """The tip whose surface between the pads would be `grip` (n, 3)."""
+    # The middle of the extent, since the mean leans toward the side that the cameras saw.
+    wide = widest_across(grip, outward)
+    axes = np.array([wide, np.cross(outward, wide), outward])
+    local = grip @ axes.T
+    centre = (local.min(axis=0) + local.max(axis=0)) / 2 @ axes
+    return Tip(centre, outward, grip - centre, promise)
+
+
+def widest_across(points: Array, axis: Array) -> Array:
+    return unit(across(principal_axes(across(points, axis))[0] + (1e-6, 2e-6, 4e-6), axis))
 
 
 def _distance_from(base: np.ndarray, points: Array, graph: csr_array) -> Array:
@@ -77,14 +96,16 @@ def _peaks(height: Array, graph: csr_array) -> list[tuple[int, float]]:
     return [(int(peak), float(rise)) for peak, rise in peaks if rise >= SHORTEST_BRANCH]
 
 
-def _describe(points: Array, graph: csr_array, end: int, length: float, overhang: float) -> Tip:
+def _describe(points: Array, graph: csr_array, end: int, length: float) -> Tip:
     # Measuring along the surface keeps a lever apart from the column that it stands close to.
-    from_end = dijkstra(graph, indices=end, limit=0.05)
+    from_end = dijkstra(graph, indices=end, limit=max(length, 0.05))
     span = float(np.clip(length, 0.02, 0.045))
     branch = points[from_end <= span]
     axes = principal_axes(branch)
-    rough = unit(points[from_end <= span / 2].mean(axis=0) - branch.mean(axis=0))
     spread = np.ptp(branch @ axes.T, axis=0)
+    if spread[0] < 1.3 * spread[1] and (knob := _knob(points, points[end])):
+        return knob
+    rough = unit(points[from_end <= span / 2].mean(axis=0) - branch.mean(axis=0) + 1e-9)
     outward = axes[0] * np.sign(axes[0] @ rough or 1) if spread[0] > 1.3 * spread[1] else rough
     grip = branch[(branch @ outward).max() - branch @ outward < 2 * GRIP_INSET]
 
@@ -92,16 +113,33 @@ def _describe(points: Array, graph: csr_array, end: int, length: float, overhang
     neck = points[from_end <= max(span, 0.03)]
     spread = np.ptp(neck @ principal_axes(neck).T, axis=0) + PITCH / 2
     slender = np.exp(-spread[1] * spread[2] / 0.018**2) * min(spread[0] / spread[1] / 1.6, 1.0) ** 2
-    long_enough = min(length / 0.035, 1.0)
-    # A spout reaches far out from where it stands, and points down.
-    unlike_spout = np.interp(overhang, (0.1, 0.16), (1.0, 0.3)) * np.interp(outward[2], (-0.7, -0.3), (0.3, 1.0))
-    return _cut(grip, outward, float(slender * long_enough * unlike_spout))
+    tip = cut(grip, outward, slender * min(length / 0.035, 1.0))
+    part = points[from_end <= min(length, 0.12)]
+    return replace(tip, part=part, guesses=_swings(points, tip, float(np.clip(np.ptp(part @ outward), 0.025, 0.1))))
 
 
-def _cut(grip: Array, outward: Array, promise: float) -> Tip:
-    # The middle of the extent, since the mean leans toward the side that the cameras saw.
-    axes = principal_axes(across(grip, outward))
-    axes = np.array([axes[0], np.cross(outward, axes[0]), outward])
-    local = grip @ axes.T
-    centre = (local.min(axis=0) + local.max(axis=0)) / 2 @ axes
-    return Tip(centre, outward, grip - centre, promise)
+def _knob(points: Array, end: Array) -> Tip | None:
+    """The top of an upright post that fits between the fingers."""
+    slab = points[(np.abs(points[:, 2] - end[2] + 0.005) < 0.02) & (np.linalg.norm(points - end, axis=1) < 0.09)]
+    _, piece = connected_components(neighbour_graph(slab, LINK))
+    top = slab[piece == piece[np.linalg.norm(slab - end, axis=1).argmin()]]
+    if top[:, 2].max() > end[2] + 0.012 or np.ptp(top[:, :2], axis=0).max() > 0.068:
+        return None
+    knob = cut(top[top[:, 2] > top[:, 2].max() - 2 * GRIP_INSET], UP, 0.1)
+    return replace(knob, part=top, guesses=(Arc.spin(UP, 1.6), Arc.spin(-UP, 1.6)))
+
+
+def _swings(points: Array, tip: Tip, length: float) -> tuple[Arc, ...]:
+    lever = tip.outward * length
+    if abs(tip.outward[2]) < 0.75:  # it swings to either side, or lifts
+        return Arc.about(UP, lever, 1.7), Arc.about(-UP, lever, 1.7), Arc.about(unit(np.cross(lever, UP)), lever, 0.6)
+    # It turns on a hub that sticks out of the body, or tips away from the body.
+    body = points[np.linalg.norm(points - tip.point, axis=1) < 0.12].mean(axis=0)
+    away = unit((tip.point - body) * (1, 1, 0) + 1e-9)
+    return Arc.about(away, lever, 1.2), Arc.about(-away, lever, 1.2), Arc.about(np.cross(UP, away), lever, 0.5)
+
+
+def _ring(tip: Tip) -> Array:
+    """Points in the air around a tip, if it is one."""
+    spokes = exp(np.outer(np.linspace(0, 2 * np.pi, 12, endpoint=False), tip.outward)) @ widest_across(tip.section, tip.outward)
+    return tip.point + spokes * ((tip.section @ spokes.T).max(axis=0)[:, None] + 0.006)

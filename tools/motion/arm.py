@@ -19,7 +19,7 @@ from tools.robot.interface import CONTROL_PERIOD, CameraName, Robot
 BUMP_FORCE = 20.0  # N: more than this, where nothing should be touched, ends a motion
 HARD_LIMIT = 100.0  # N in any direction ends any motion
 STALL_TIME = 0.25  # s
-TIGHTEST_ARC = 0.03  # m of radius
+TIGHTEST_ARC = 0.018  # m of radius
 TRANSIT_SPEED = 0.6  # of the joints' limits
 
 Ending = Literal["finished", "arrived", "resisted", "out_of_reach"]
@@ -29,10 +29,6 @@ Ending = Literal["finished", "arrived", "resisted", "out_of_reach"]
 class Stroke:
     ending: Ending
     path: Array  # (n, 3) where the hand really went, every 2 mm or so
-
-    @property
-    def length(self) -> float:
-        return float(np.linalg.norm(np.diff(self.path, axis=0), axis=1).sum())
 
 
 class Arm:
@@ -107,7 +103,7 @@ class Arm:
         while index < len(poses):
             before, after = poses[index - 1], poses[index]
             advance, turn = steer @ (after[:3, 3] - before[:3, 3]), before[:3, :3].T @ after[:3, :3]
-            heading = unit(advance)
+            heading = unit(advance) if np.linalg.norm(advance) > 1e-6 else np.zeros(3)
             if coupling:
                 limit = min(force_limit, self.kinematics.strength(self.q, heading))
                 excess = -self.state.force @ heading - limit

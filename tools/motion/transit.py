@@ -22,18 +22,23 @@ def plan_route(
     With `persist`, a random search follows the few quick guesses.
     """
 
-    def gap(q: Array) -> float:
+    def risks(q: Array) -> tuple[float, float]:
+        """The gap to what was seen, and the share of the arm that is in space that no camera has seen."""
         skin = kinematics.skin(q, width, MOVING)
-        return float(obstacles.clearance(skin.points, skin.radii, MARGIN))
+        return float(obstacles.clearance(skin.points, skin.radii, MARGIN)), float(obstacles.hidden_share(skin.points[::4]))
 
     # An end that is already close to something, or seems to touch it, must still be allowed.
-    tightest = min(gap(start), gap(goal))
-    margin = min(tightest / 2, tightest - 0.001)
+    gaps, unseen = zip(risks(start), risks(goal), strict=True)
+    margin, most_unseen = min(min(gaps) / 2, min(gaps) - 0.001), max(unseen) + 0.02
+
+    def safe(q: Array) -> bool:
+        gap, unseen = risks(q)
+        return gap >= margin and unseen <= most_unseen and not kinematics.touches_itself(q)
 
     def clear(a: Array, b: Array) -> bool:
         between = np.linspace(a, b, int(np.abs(b - a).max() / RESOLUTION) + 2)[1:]
         coarse_first = np.r_[between[::5], np.delete(between, np.s_[::5], axis=0)]
-        return all(gap(q) >= margin and not kinematics.touches_itself(q) for q in coarse_first)
+        return all(map(safe, coarse_first))
 
     for via in _detours(kinematics, start, goal):
         if all(clear(a, b) for a, b in pairwise([start, *via, goal])):
@@ -57,7 +62,7 @@ def _detours(kinematics: Kinematics, start: Array, goal: Array) -> Iterator[list
 def _grow_tree(start: Array, goal: Array, clear: Callable[[Array, Array], bool]) -> list[Array] | None:
     """A rapidly-exploring random tree from `start`, until one of its nodes has a clear way to `goal`."""
     rng, routes = np.random.default_rng(0), [[start]]
-    for _ in range(400):
+    for _ in range(250):
         aim = ((start + goal) / 2 + rng.normal(0, 0.9, 7)).clip(WORKING_MIN, WORKING_MAX)
         route = min(routes, key=lambda route: float(np.linalg.norm(route[-1] - aim)))
         node = route[-1] + (aim - route[-1]) * rng.uniform(0.05, 0.3) / np.abs(aim - route[-1]).max()

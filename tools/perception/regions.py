@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from itertools import compress
 
 import numpy as np
 from scipy.ndimage import binary_fill_holes
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from tools.geometry.camera import Observation
-from tools.geometry.cloud import near
 from tools.geometry.pose import Array, Mask
 from tools.perception.pixels import Links, chromaticity, convex, normals
 
 REACH = 1.3  # m from the arm's base
-LARGEST = 0.75  # m across
+LARGEST = 0.85  # m across
 FEWEST_PIXELS = 40
 MOST_REGIONS = 80
-GROUP_GAP = 0.13  # m between the separate parts of one fitting
+GROUP_GAP = 0.12  # m between the separate parts of one fitting
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,8 @@ def propose_regions(view: Observation) -> list[Mask]:
     planes = list(_planes(view, normal, in_reach))
 
     blobs = []
-    for smallest_support in (0.05, 0.0):  # a small plane may be the rim of a sink, or the middle of a plate
+    # A smaller plane may be the side of a cabinet or of a sink, the rim of a sink or the middle of a plate.
+    for smallest_support in (0.2, 0.05, 0.0):
         things = in_reach & ~np.any(
             [~in_reach, *(plane.pixels for plane in planes if plane.area > smallest_support)], 0
         )
@@ -80,7 +84,8 @@ def _split(blob: Mask, links: Links, points: Array) -> Iterator[Mask]:
     cores = links.pieces(blob, max(int(0.12 * blob.sum()), FEWEST_PIXELS))
     if len(cores) < 2:
         return
-    owner = np.argmin([KDTree(points[core][::4]).query(points[blob], eps=0.5)[0] for core in cores], axis=0)
+    inside = points[blob]
+    owner = np.argmin([KDTree(points[core][::8]).query(inside, eps=0.5)[0] for core in cores], axis=0)
     for i in range(len(cores)):
         part = blob.copy()
         part[blob] = owner == i
@@ -97,19 +102,30 @@ def _with_fittings(panel: Mask) -> Mask:
 
 
 def _groups(regions: list[Mask], points: Array, hue: Array) -> Iterator[Mask]:
-    """A region with its lesser neighbours, of its colour or any: separate handles, or bits cut off by occlusion."""
-    clouds = [points[region][::5] for region in regions]
-    hues = [np.median(hue[region][::5], axis=0) for region in regions]
-    for anchor, cloud, colour in zip(regions, clouds, hues, strict=True):
-        matching, assorted, floor = anchor, anchor, cloud[:, 2].min()
-        for other, other_cloud, other_colour in zip(regions, clouds, hues, strict=True):
-            minor = len(other_cloud) < 0.7 * len(cloud) and other_cloud[:, 2].max() > floor + 0.015
-            if minor and other_cloud[:, 2].min() > floor - 0.03 and near(other_cloud[::3], cloud, GROUP_GAP).mean() > 0.3:
-                if np.linalg.norm(colour - other_colour) < 0.04:
-                    matching = matching | other
-                if len(other_cloud) < 0.4 * len(cloud):
-                    assorted = assorted | other
-        yield from (group for group in (matching, assorted) if group is not anchor)
+    """A region with its neighbours: separate handles, or bits that occlusion cut off."""
+    if not regions:
+        return
+    pixels = [np.flatnonzero(region)[::5] for region in regions]
+    clouds = [points.reshape(-1, 3)[each] for each in pixels]
+    hues = np.array([np.median(hue.reshape(-1, 4)[each], axis=0) for each in pixels])
+    low, high = np.array([(cloud[:, 2].min(), cloud[:, 2].max()) for cloud in clouds]).T
+    size, sparse = np.array([len(cloud) for cloud in clouds]), [cloud[:: len(cloud) // 60 + 1] for cloud in clouds]
+    gaps = np.array([[cdist(a, b).min() for b in sparse] for a in sparse])
+    close = gaps < GROUP_GAP
+    close &= (high > low[:, None] + 0.015) & (high[:, None] > low + 0.015)  # neither is what the other stands on
+    # A spout that points at the camera hides its own column, so it seems to float, some way off.
+    width = points.shape[1]
+    grown = [each[:, None] + (-3, 3, -3 * width, 3 * width) for each in pixels]
+    overhangs = (low > low[:, None] + 0.04) & (gaps < 2 * GROUP_GAP)
+    for i, j in np.argwhere(overhangs):
+        overhangs[i, j] = regions[j].ravel().take(grown[i], mode="clip").any()
+    alike = (close | overhangs | overhangs.T) & (cdist(hues, hues) < 0.04)
+    _, chain = connected_components(alike)
+    small = close & (size < 0.5 * size[:, None]) & (low > low[:, None] - 0.03)
+    memberships = np.r_[alike & (size < size[:, None]), small, chain == chain[:, None]]
+    for members in np.unique(memberships | np.tile(np.eye(len(regions), dtype=bool), (3, 1)), axis=0):
+        if members.sum() > 1:
+            yield reduce(np.logical_or, compress(regions, members))
 
 
 def _distinct(regions: list[Mask], points: Array, overlap: float) -> list[Mask]:

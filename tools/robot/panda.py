@@ -19,7 +19,7 @@ SPEED_LIMIT = np.array([2.175, 2.175, 2.175, 2.175, 2.61, 2.61, 2.61])  # rad/s
 TORQUE_LIMIT = np.array([87.0, 87.0, 87.0, 87.0, 12.0, 12.0, 12.0])  # N m
 LINK_MASS = [4.97, 0.65, 3.23, 3.59, 1.23, 1.67, 0.74]  # kg
 
-HOME = np.array([0.5, -1.1, 0.0, -2.3, 0.0, 1.35, 0.785])  # folded back, out of the fixed camera's way
+HOME = np.array([0.0, -1.3, 0.0, -1.75, 0.0, 0.5, 0.785])  # folded back, out of the fixed camera's way
 MAX_WIDTH = 0.08
 GRIP_FORCE = 45.0  # N on each pad, of the 70 that the hand is rated for
 PALM_TO_PADS = 0.1034

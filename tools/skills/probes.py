@@ -17,13 +17,14 @@ def one_way(reached: Array) -> Array | None:
     directions = np.c_[np.cos(angle), np.sin(angle)] @ np.linalg.svd(moves)[2][:2]
     never_behind = directions[(unit(moves) @ directions.T > -0.3).all(axis=0)]
     heading = unit(never_behind.sum(axis=0))
-    return heading if (moves @ heading).max() > GIVES else None
+    # The middle of two opposite arcs of directions, which a part that gives both ways leaves, is no direction.
+    return heading if (moves @ heading).max() > GIVES and (never_behind @ heading).min() > -0.5 else None
 
 
-def most_like(reached: Array, wanted: Array) -> Array | None:
-    """Of the directions in which the part gave, the nearest to `wanted`, unless they all lead back."""
+def most_like(reached: Array, wanted: Array, at_least: float) -> Array | None:
+    """Of the directions in which the part gave, the nearest to `wanted`, if the cosine between them is `at_least`."""
     moves = unit(_moves(reached))
-    return moves[(moves @ wanted).argmax()] if len(moves) and (moves @ wanted).max() > 0.1 else None
+    return moves[(moves @ wanted).argmax()] if len(moves) and (moves @ wanted).max() > at_least else None
 
 
 def doubts(reached: Array) -> list[Array]:

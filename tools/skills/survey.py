@@ -3,17 +3,19 @@
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from tools.affordance.tips import PITCH
+from tools.affordance.learner import PITCH
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import downsample, near, neighbour_graph
-from tools.geometry.pose import UP, Array, Mask, exp, frame, pose, unit
+from tools.geometry.pose import UP, Array, Mask, exp, frame, pose, transform, unit
 from tools.motion.arm import Arm
+from tools.motion.kinematics import MOVING
 from tools.motion.obstacles import Obstacles
 from tools.motion.transit import plan_route
 from tools.robot import panda
 from tools.skills.retreat import go_home
 
-SWING = 0.13  # m: how far beyond its first outline a part may be, or come to be
+# Where to put the wrist camera, best first: degrees round from the arm's side of the object, and degrees up.
+VIEWPOINTS = ((65, 45), (50, 50), (35, 55), (15, 65), (0, 80))
 
 
 class Survey:
@@ -22,48 +24,67 @@ class Survey:
     def __init__(self, arm: Arm, view: Observation, mask: Mask) -> None:
         self._arm, self.view = arm, view
         self.points = downsample(view.points[mask & view.valid], PITCH)
-        self._low, self._high = self.points.min(axis=0) - SWING, self.points.max(axis=0) + SWING
-        self._low[2] = np.quantile(self.points[:, 2], 0.01) + PITCH
+        swing = max(0.13, 0.8 * np.ptp(self.points[:, :2], axis=0).max())  # how far a part may be, or come to be
+        self._low, self._high = self.points.min(axis=0) - swing, self.points.max(axis=0) + swing
+        self._low[2] = np.quantile(self.points[:, 2], 0.002) + PITCH
         self._background = downsample(self._within(view.points[view.valid & ~mask]), PITCH)
         self._background = self._background[~near(self._background, self.points, 2 * PITCH)]
         self._views = [view]
         self.obstacles = Obstacles(self._views, self.points)
 
-    def look_closer(self) -> None:
-        """Add the wrist camera's view of the side that the fixed camera can't see."""
-        centre, radius = (self.points.min(axis=0) + self.points.max(axis=0)) / 2, np.ptp(self.points, axis=0).max() / 2
-        to_camera = self.view.T_world_camera[:3, 3] - centre
-        toward_camera = unit(to_camera * (1, 1, 0))
-        side = np.sign(np.cross(toward_camera, -centre)[2]) or 1  # swing round past the arm's base
-        for swing, rise in ((95, 45), (75, 50), (60, 60), (30, 70)):
-            direction = exp(UP * side * np.radians(swing)) @ toward_camera + UP * np.tan(np.radians(rise))
-            eye = centre + unit(direction) * max(0.3, 2.3 * radius)
-            T_world_camera = pose(eye, frame(-direction, -UP))
+    @property
+    def wrist_looks(self) -> int:
+        return len(self._views) - 1
+
+    def look_closer(self, held: Array | None = None) -> None:
+        """Add the wrist camera's view: first of the side that the fixed camera can't see, the next time of the other.
+
+        With `held`, a pose from which the hand once gripped the object, look at that place first.
+        """
+        centre, size = (self.points.min(axis=0) + self.points.max(axis=0)) / 2, np.ptp(self.points, axis=0).max()
+        to_base = unit(-centre * (1, 1, 0))
+        side = np.sign(np.cross(self.view.T_world_camera[:3, 3] - centre, to_base)[2] or 1) * (-1) ** self.wrist_looks
+        looks = [
+            (centre, exp(UP * side * np.radians(swing)) @ to_base + UP * np.tan(np.radians(rise)), max(0.3, 1.15 * size))
+            for swing, rise in VIEWPOINTS
+        ]
+        if held is not None and self.obstacles.hidden_share(held[None, :3, 3] - 0.02 * held[:3, 2]):
+            looks = [(held[:3, 3], UP * lift - held[:3, 2], 0.3) for lift in (0.7, 2.0)] + looks
+        for target, direction, distance in looks:
+            T_world_camera = pose(target + unit(direction) * distance, frame(-direction, 0.01 * to_base - UP))
             q = self._arm.kinematics.solve_anew(T_world_camera @ np.linalg.inv(panda.T_HAND_CAMERA))
-            if q is not None and (route := self.route_to(q)):
+            if q is not None and self._is_roomy(q) and (route := self.route_to(q)):
                 self._arm.width = panda.MAX_WIDTH
                 self._arm.travel(route)
-                self._take([*self._views, self._arm.observe("wrist")])
+                self._take([*self._views, self._arm.observe("wrist")], held)
                 return
 
-    def look_again(self, closer: bool = True) -> None:
+    def look_again(self, held: Array | None = None) -> None:
         """Something has moved: get the arm out of the way and start afresh."""
         self.go_home()
         self.view = self._arm.observe()
-        self._take([self.view])
-        if closer:
-            self.look_closer()
+        self._take([self.view], held)
 
-    def route_to(self, q: Array, width: float = panda.MAX_WIDTH) -> list[Array] | None:
-        return plan_route(self._arm.kinematics, self.obstacles, self._arm.q, q, width)
+    def route_to(self, q: Array, width: float = panda.MAX_WIDTH, persist: bool = False) -> list[Array] | None:
+        return plan_route(self._arm.kinematics, self.obstacles, self._arm.q, q, width, persist)
 
     def go_home(self) -> None:
         go_home(self._arm, self.obstacles)
 
-    def _take(self, views: list[Observation]) -> None:
-        """The object is whatever joins on to its known surface and was not background at first."""
+    def follow_part(self, part: Array, T_now_before: Array) -> None:
+        """A part (n, 3) has been moved. Until the next look, keep clear of where it must be now."""
+        self.obstacles = self.obstacles.without(part).including(transform(T_now_before, part))
+
+    def _is_roomy(self, q: Array) -> bool:
+        skin = self._arm.kinematics.skin(q, panda.MAX_WIDTH, MOVING)
+        return bool(self.obstacles.clearance(skin.points, skin.radii, 0.03) > 0.02 and not self.obstacles.hidden_share(skin.points))
+
+    def _take(self, views: list[Observation], held: Array | None) -> None:
+        """The object is whatever joins on to its known surface, or to the part last held, and was not background."""
         seen = downsample(np.concatenate([self._within(view.points[view.valid]) for view in views]), PITCH)
         known = near(seen, self.points, PITCH)
+        if held is not None:
+            known |= np.linalg.norm(seen - held[:3, 3], axis=1) < 0.02
         keep = known | ~near(seen, self._background, 2 * PITCH)
         seen, known = seen[keep], known[keep]
         _, piece = connected_components(neighbour_graph(seen, 3 * PITCH))

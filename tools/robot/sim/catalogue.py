@@ -7,33 +7,58 @@ import numpy as np
 from numpy.random import Generator
 
 from tools.robot.sim.faucets import random_faucet
-from tools.robot.sim.furniture import random_drawer
+from tools.robot.sim.furniture import random_cabinet, random_drawer
 from tools.robot.sim.kitchenware import KITCHENWARE, random_kitchenware
 from tools.robot.sim.scene import Basin, Scene, SceneObject
 
-OBJECTS = ("faucet", "drawer", *KITCHENWARE)
+FITTINGS = {"faucet": random_faucet, "drawer": random_drawer, "cabinet": random_cabinet}
+OBJECTS = (*FITTINGS, *KITCHENWARE)
 
 
 def built_in_object(name: str, rng: Generator) -> tuple[mujoco.MjSpec, tuple[str, ...]]:
     """The model and its scored joints."""
-    if name == "drawer":
-        return random_drawer(rng), ("slide",)
-    spec = random_faucet(rng) if name == "faucet" else random_kitchenware(name, rng)
-    return spec, tuple(joint.name for joint in spec.joints if joint.name.startswith("valve"))
+    spec = FITTINGS[name](rng) if name in FITTINGS else random_kitchenware(name, rng)
+    return spec, tuple(joint.name for joint in spec.joints if joint.name != "swivel")
 
 
 def faucet_scene(rng: Generator) -> Scene:
     """One faucet behind a sink, with kitchenware on both sides."""
+    faucet, basin = _sink(rng, sideways=0.12, front=0.25, half_width=0.21)
+    rows = ((0.3, 0.35), (0.53, 0.38), (0.76, 0.31))
+    places = [(x, faucet.pos[1] + side * offset) for side in (-1, 1) for x, offset in rows]
+    names = rng.permutation([name for name in KITCHENWARE if name != "watering can"])[: rng.integers(3, 6)]
+    clutter = [_loose(str(name), place, rng) for name, place in zip(names, rng.permutation(places), strict=False)]
+    return Scene([faucet, *clutter], basin=basin, wall_x=0.9, decor=int(rng.integers(2**31)))
+
+
+def kitchen_scene(rng: Generator) -> Scene:
+    """A faucet ahead, a drawer on one side and a cabinet on the other, and four vessels between them."""
+    faucet, basin = _sink(rng, sideways=0.03, front=0.3, half_width=0.125)
+    objects = [faucet]
+    for name, side in zip(("drawer", "cabinet"), rng.permutation([-1, 1]), strict=True):
+        bearing, distance = side * np.radians(rng.uniform(55, 59)), rng.uniform(0.6, 0.65)
+        spec, joints = built_in_object(name, rng)
+        pos = (distance * np.cos(bearing), distance * np.sin(bearing), 0.0)
+        objects.append(SceneObject(name, spec, pos, bearing + rng.uniform(-0.15, 0.15), fixed=True, joints=joints))
+    for names, x, y in ((("jug", "watering can"), 0.72, 0.34), (("mug", "bowl"), 0.48, 0.245)):
+        objects += [
+            _loose(name, (x, side * y), rng) for name, side in zip(names, rng.permutation([-1, 1]), strict=True)
+        ]
+    return Scene(objects, basin=basin, wall_x=0.95, decor=int(rng.integers(2**31)))
+
+
+SCENES: dict[str, Callable[[Generator], Scene]] = {"kitchen": kitchen_scene, "faucet": faucet_scene}
+
+
+def _sink(rng: Generator, sideways: float, front: float, half_width: float) -> tuple[SceneObject, Basin]:
     spec, valves = built_in_object("faucet", rng)
-    x, y = rng.uniform(0.56, 0.66), rng.uniform(-0.12, 0.12)
-    objects = [SceneObject("faucet", spec, (x, y, 0), np.radians(rng.uniform(-20, 20)), fixed=True, joints=valves)]
-    basin = Basin(x=(0.25, x - 0.075), y=(y - 0.21, y + 0.21))
-    places = [(row, y + side * offset) for side in (-1, 1) for row, offset in ((0.3, 0.35), (0.53, 0.38), (0.76, 0.31))]
-    count = rng.integers(3, 6)
-    for name, place in zip(rng.permutation(list(KITCHENWARE))[:count], rng.permutation(places), strict=False):
-        at = place + rng.uniform(-0.012, 0.012, 2)
-        objects.append(SceneObject(str(name), random_kitchenware(name, rng), (at[0], at[1], 0), rng.uniform(-np.pi, np.pi)))
-    return Scene(objects, basin=basin, wall_x=0.9, decor=int(rng.integers(2**31)))
+    x, y = rng.uniform(0.56, 0.66), rng.uniform(-sideways, sideways)
+    faucet = SceneObject("faucet", spec, (x, y, 0), np.radians(rng.uniform(-20, 20)), fixed=True, joints=valves)
+    return faucet, Basin(x=(front, x - 0.075), y=(y - half_width, y + half_width))
 
 
-SCENES: dict[str, Callable[[Generator], Scene]] = {"faucet": faucet_scene}
+def _loose(name: str, place: tuple[float, float], rng: Generator) -> SceneObject:
+    x, y = place + rng.uniform(-0.012, 0.012, 2)
+    # A watering can is long, so it lies along the counter's depth.
+    yaw = rng.choice([0, np.pi]) + rng.uniform(-0.4, 0.4) if name == "watering can" else rng.uniform(-np.pi, np.pi)
+    return SceneObject(name, random_kitchenware(name, rng), (x, y, 0), yaw)

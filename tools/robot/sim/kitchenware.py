@@ -47,6 +47,15 @@ def _jug(spec: mujoco.MjSpec, body: mujoco.MjsBody, rng: Generator) -> None:
     _loop_handle(body, neck, height, rng.uniform(0.04, 0.05))
 
 
+def _watering_can(spec: mujoco.MjSpec, body: mujoco.MjsBody, rng: Generator) -> None:
+    radius, height = rng.uniform(0.048, 0.06), rng.uniform(0.11, 0.15)
+    _vessel(spec, body, [(radius, 0), (radius, height * 0.85), (radius * rng.uniform(0.65, 0.9), height)])
+    _loop_handle(body, radius, height, rng.uniform(0.035, 0.045))
+    root, tip = np.array([-radius, 0, 0.03]), np.array([-radius - rng.uniform(0.06, 0.085), 0, height * 1.05])
+    tube(body, [root, tip], 0.009)
+    rod(body, tip, tip + 0.08 * (tip - root), rng.uniform(0.011, 0.02))
+
+
 def _bowl(spec: mujoco.MjSpec, body: mujoco.MjsBody, rng: Generator) -> None:
     radius, height = rng.uniform(0.06, 0.09), rng.uniform(0.045, 0.07)
     _vessel(spec, body, [(radius * (0.45 + 0.55 * t**0.6), height * t) for t in np.linspace(0, 1, 5)])
@@ -81,6 +90,7 @@ def _sponge(spec: mujoco.MjSpec, body: mujoco.MjsBody, rng: Generator) -> None:
 KITCHENWARE: dict[str, Maker] = {
     "mug": _mug,
     "jug": _jug,
+    "watering can": _watering_can,
     "bowl": _bowl,
     "plate": _plate,
     "bottle": _bottle,

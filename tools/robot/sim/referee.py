@@ -16,7 +16,7 @@ class SimulatorReferee:
         self._simulator = simulator
 
     def judge(self, action: str, points: Array) -> "JointJudge":
-        return JointJudge(self._simulator, self._scored_joints(points), opening=action == "turn_on")
+        return JointJudge(self._simulator, self._scored_joints(points), opening=action in ("turn_on", "open"))
 
     def episodes(self, action: str, points: Array, dense: bool) -> "TurnFaucetEpisodes":
         return TurnFaucetEpisodes(self._simulator, self.judge(action, points), dense)
@@ -33,7 +33,7 @@ class SimulatorReferee:
 
 
 class JointJudge:
-    """On means that any scored joint is open; off, that all are shut. Without one, nothing is ever done."""
+    """On or open means that any scored joint is; off or closed, that all are. Without one, nothing is ever done."""
 
     name = "simulator"
 

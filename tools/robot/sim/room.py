@@ -11,7 +11,7 @@ from tools.robot.sim.scene import Basin, Scene
 from tools.robot.sim.shapes import VISUAL_ONLY, box, rod
 
 FLOOR_Z = -0.88
-FRONT_X, HALF_WIDTH, SLAB = -0.25, 1.1, 0.035
+FRONT_X, HALF_WIDTH, SLAB = -0.25, 1.3, 0.035
 WORKTOPS = [(0.76, 0.6, 0.42), (0.6, 0.43, 0.29), (0.82, 0.8, 0.76), (0.58, 0.59, 0.6)]
 TILES = [(0.9, 0.9, 0.87), (0.62, 0.76, 0.74), (0.66, 0.74, 0.84), (0.88, 0.82, 0.7)]
 STEEL = (0.62, 0.64, 0.67, 1)

@@ -11,7 +11,7 @@ from PIL import Image
 
 from tools.errors import Stopped
 from tools.geometry.camera import Observation
-from tools.geometry.pose import Array, Mask, pose
+from tools.geometry.pose import Array, Mask, log, pose
 from tools.robot import panda
 from tools.robot.interface import CONTACT_STIFFNESS, CONTROL_PERIOD, ArmState, CameraName
 from tools.robot.sim.renderer import Renderer
@@ -36,6 +36,7 @@ class Simulator:
         self._renderer = Renderer(self.model)
         self._stop = threading.Event()
         self._hand = self.model.site("hand").id
+        self._goal = mujoco.MjData(self.model)  # only for the hand's pose at the commanded angles
         self._last_step = 0.0
         self._target: Array = panda.HOME
         self.reset()
@@ -80,7 +81,7 @@ class Simulator:
             raise Stopped
         limit = panda.SPEED_LIMIT * CONTROL_PERIOD
         move = (np.clip(q, panda.Q_MIN, panda.Q_MAX) - self._target).clip(-limit, limit)
-        set_point = self._impedance_control() if compliant else _position_control(move)
+        set_point = self._impedance_control(move) if compliant else _position_control(move)
         finger = min(width, panda.MAX_WIDTH) / 2 if width > 0 else -panda.GRIP_FORCE / FINGER_STIFFNESS
         self._close_toward(finger)
         for substep in range(SUBSTEPS):
@@ -129,14 +130,20 @@ class Simulator:
         mujoco.mj_jacSite(self.model, self.data, jacobian[:3], jacobian[3:], self._hand)
         return jacobian[:, :7]
 
-    def _impedance_control(self) -> Callable[[Array], Array]:
-        """Set points at which the servos give the torque of springs at the hand: J^T K J (target - q) - J^T D J q'."""
+    def _impedance_control(self, move: Array) -> Callable[[Array], Array]:
+        """Set points at which the servos give the torque of springs at the hand: J^T (K error - D J q')."""
         J = self._jacobian()
         elbow = np.eye(7) - np.linalg.pinv(J) @ J
         spring = J.T * np.repeat(CONTACT_STIFFNESS, 3) @ J + 50 * elbow
         damper = J.T * np.repeat(CONTACT_DAMPING, 3) @ J + 10 * elbow - np.diag(DAMPING)
         q, speed = self.data.qpos[:7], self.data.qvel[:7]  # views, so always current
-        return lambda target: q + (spring @ (target - q) - damper @ speed) / STIFFNESS
+        # The springs may be stretched far, so only the change within this period is taken as linear.
+        self._goal.qpos[:7] = goal = self._target + move
+        mujoco.mj_kinematics(self.model, self._goal)
+        here, there = self.data.site(self._hand), self._goal.site(self._hand)
+        error = np.r_[there.xpos - here.xpos, log(there.xmat.reshape(3, 3) @ here.xmat.reshape(3, 3).T)]
+        correction = J.T @ (np.repeat(CONTACT_STIFFNESS, 3) * (error - J @ (goal - q)))
+        return lambda target: q + (spring @ (target - q) + correction - damper @ speed) / STIFFNESS
 
     def _close_toward(self, finger: float) -> None:
         # The set point never strays beyond where the force saturates, so the fingers answer at once.

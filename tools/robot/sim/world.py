@@ -97,10 +97,10 @@ def _add_cameras(spec: mujoco.MjSpec) -> None:
     def aimed(eye: tuple[float, ...], target: tuple[float, ...]) -> Array:
         return pose(eye, frame(np.subtract(target, eye), -UP))
 
-    add(spec.worldbody, "fixed", aimed((0.04, -0.25, 0.74), (0.57, 0.0, 0.15)), 58, (960, 720))
-    add(spec.worldbody, "audience", aimed((-0.2, -1.25, 0.9), (0.3, 0.0, 0.33)), 44, (800, 600))
+    add(spec.worldbody, "fixed", aimed((0.0, -0.24, 0.86), (0.5, -0.08, 0.1)), 66, (1280, 800))
+    add(spec.worldbody, "audience", aimed((-0.45, -0.85, 1.25), (0.33, -0.02, 0.25)), 50, (800, 600))
     add(spec.body("palm"), "wrist", pose(UP * panda.PALM_TO_PADS) @ panda.T_HAND_CAMERA, 58, (640, 480))
-    spec.visual.global_.offwidth, spec.visual.global_.offheight = 960, 720
+    spec.visual.global_.offwidth, spec.visual.global_.offheight = 1280, 800
     spec.stat.extent, spec.visual.map.znear, spec.visual.map.zfar = 1.0, 0.05, 8.0
     spec.visual.quality.numslices, spec.visual.quality.numstacks, spec.visual.quality.numquads = 20, 8, 1
 

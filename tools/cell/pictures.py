@@ -7,6 +7,7 @@ from tools.geometry.camera import Observation
 from tools.geometry.pose import Array
 from tools.perception.sighting import Box, Sighting, square_around
 
+SPOT = 22  # px of radius
 TINT = (0, 200, 255)
 
 
@@ -25,10 +26,13 @@ def heat_picture(view: Observation, heat: Array, box: Box) -> Image.Image:
 
 def heat_of_places(view: Observation, places: Array, weights: Array) -> Array:
     """A heat map with a spot at each of `places` (n, 3)."""
-    v, u = np.ogrid[: view.depth.shape[0], : view.depth.shape[1]]
-    heat = np.zeros(view.depth.shape)
-    for (x, y), weight in zip(view.project(places)[0], weights, strict=True):
-        heat = np.maximum(heat, weight * np.exp(-((u - x) ** 2) / 200) * np.exp(-((v - y) ** 2) / 200))
+    spot = np.exp(-np.sum(np.mgrid[-SPOT : SPOT + 1, -SPOT : SPOT + 1] ** 2, axis=0) / (SPOT / 2.2) ** 2)
+    padded = np.zeros(np.add(view.depth.shape, 2 * SPOT))
+    pixels = view.project(places)[0].clip(0, np.array(view.depth.shape[::-1]) - 1).astype(int)
+    for (u, v), weight in zip(pixels, weights, strict=True):
+        patch = padded[v : v + len(spot), u : u + len(spot)]
+        np.maximum(patch, weight * spot, out=patch)
+    heat = padded[SPOT:-SPOT, SPOT:-SPOT]
     return heat / max(heat.max(), 1e-9)
 
 

@@ -1,0 +1,35 @@
+"""One attempt, as it is remembered."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tools.affordance.kernel import subpart, weights
+from tools.affordance.learner import CHANGE, Pinch, Tip, Touch
+from tools.geometry.arc import Arc
+from tools.geometry.pose import Array, across, frame, pose
+
+
+@dataclass(frozen=True, eq=False)
+class Experience:
+    shape: Array  # (n, 3) the subpart, in the frame of the tip that was gripped
+    motion: Arc | None  # in that frame; None if it wasn't moved
+    gain: float  # in the Judge's progress
+    telling: bool  # False if the part was missed or only put back, which says nothing of its use
+
+    @property
+    def worked(self) -> bool:
+        return self.gain > CHANGE
+
+    @classmethod
+    def of(cls, cloud: Array, pinch: Pinch, touch: Touch, gain: float) -> "Experience":
+        T = tip_frame(cloud, pinch.tip)
+        motion = touch.motion.rotated(T[:3, :3].T) if touch.motion else None
+        return cls(subpart(cloud, T), motion, gain, touch.T_world_hand is not None and pinch.purpose != "put_back")
+
+
+def tip_frame(cloud: Array, tip: Tip) -> Array:
+    """z runs out along the branch and y toward the bulk nearby, so the frame moves with the object."""
+    offsets = subpart(cloud, pose(tip.point))
+    bulk = across(weights(offsets / 2) @ offsets / max(len(offsets), 1), tip.outward)
+    return pose(tip.point, frame(tip.outward, bulk + 1e-6 * np.array([0.6, 0.2, -0.8])))

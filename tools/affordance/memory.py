@@ -1,0 +1,122 @@
+"""Every attempt's local shape, motion and outcome, in one SQLite file."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from tools.affordance.experience import Experience
+from tools.affordance.kernel import REACH, weights
+from tools.errors import BadInput
+from tools.geometry.arc import Arc
+from tools.geometry.pose import Array, unit
+
+FORMAT_VERSION = 1
+APPLICATION_ID = 0x41464644  # "AFFD"
+UNIT = 1e-4  # m: shapes are stored as little-endian int16 multiples of this
+_SCHEMA = """CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY, time REAL NOT NULL, object TEXT NOT NULL, action TEXT NOT NULL, judge TEXT NOT NULL,
+    gain REAL NOT NULL, worked INTEGER NOT NULL, telling INTEGER NOT NULL, sketch BLOB NOT NULL,
+    motion TEXT, shape BLOB NOT NULL)"""
+_MATCHING = "(:object IS NULL OR object = :object)"
+
+
+class UnusableMemory(BadInput):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(f"Can't use the memory {path}: {cause}. It is untouched. Move it away, or choose another home.")
+
+
+class Memory:
+    """Each call is one transaction on a connection of its own, so threads, processes and kills are all safe."""
+
+    def __init__(self, home: Path) -> None:
+        self.path = home / "memory.sqlite3"
+        if home.exists() and not home.is_dir():
+            raise BadInput(f"The home {home} is a file; it must be a folder.")
+        with self._transaction() as database:
+            if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise UnusableMemory(self.path, f"it is damaged ({' '.join(verdict.split())})")
+
+    def add(self, name: str, action: str, judge: str, experiences: Sequence[Experience]) -> None:
+        rows = [(time.time(), name, action, judge, *_encode(experience)) for experience in experiences]
+        with self._transaction(write=True) as database:
+            database.executemany("INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def similar(self, action: str, subparts: Sequence[Array], count: int) -> list[Experience]:
+        """The telling attempts that look most like any of `subparts`, shared evenly among them, oldest first."""
+        with self._transaction() as database:
+            rows = database.execute("SELECT id, sketch FROM attempts WHERE action = ? AND telling", (action,)).fetchall()
+            if not rows or not subparts:
+                return []
+            sketches = np.frombuffer(b"".join(row[1] for row in rows), np.uint8).reshape(len(rows), -1)
+            likeness = unit(np.array([_sketch(points) for points in subparts], float)) @ unit(sketches).T
+            # Among near equals the newest come first, so that what has changed is not outvoted by what once was.
+            nearest = np.argsort(-likeness.round(2) - 1e-3 * np.linspace(0, 1, len(rows)), axis=1)[:, :count]
+            chosen = [rows[i][0] for i in dict.fromkeys(nearest.T.ravel().tolist())][:count]
+            query = "SELECT shape, motion, gain FROM attempts WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
+            return [_decode(*row) for row in database.execute(query, (json.dumps(chosen),))]
+
+    def summary(self, name: str | None = None) -> list[dict[str, object]]:
+        query = f"SELECT object, action, count(*), sum(worked) FROM attempts WHERE {_MATCHING} GROUP BY 1, 2"
+        with self._transaction() as database:
+            rows = database.execute(query, {"object": name}).fetchall()
+        return [dict(zip(("object", "action", "attempts", "worked"), row, strict=True)) for row in rows]
+
+    def forget(self, name: str | None = None) -> int:
+        with self._transaction(write=True) as database:
+            return database.execute(f"DELETE FROM attempts WHERE {_MATCHING}", {"object": name}).rowcount
+
+    @contextmanager
+    def _transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
+        try:
+            if write:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+            target = self.path if write or self.path.exists() else ":memory:"
+            with closing(sqlite3.connect(target, timeout=30, isolation_level=None)) as database:
+                database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                self._check_format(database, write)
+                yield database
+                database.execute("COMMIT")
+        except UnusableMemory:
+            raise
+        except (sqlite3.Error, OSError, ValueError) as error:
+            raise UnusableMemory(self.path, error) from error
+
+    def _check_format(self, database: sqlite3.Connection, write: bool) -> None:
+        owner, version, tables = (
+            database.execute(query).fetchone()[0]
+            for query in ("PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master")
+        )
+        if (owner, version, tables) == (0, 0, 0):  # new, or its first write never finished
+            database.execute(_SCHEMA if write else _SCHEMA.replace("TABLE", "TEMP TABLE"))
+            if write:
+                database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        elif owner != APPLICATION_ID:
+            raise UnusableMemory(self.path, "it is another program's database")
+        elif version != FORMAT_VERSION:
+            raise UnusableMemory(self.path, f"it has format {version}, and this Affordant reads {FORMAT_VERSION}; upgrade")
+
+
+def _sketch(points: Array) -> np.ndarray:
+    """A coarse picture of a subpart, the same for its mirror image in x, that is quick to compare with thousands."""
+    x, y, z = np.exp(-(((points.T[..., None] - np.linspace(-0.7, 0.7, 6) * REACH) / 0.02) ** 2))
+    density = np.einsum("n,ni,nj,nk->ijk", weights(points), (x + x[:, ::-1])[:, :3], y, z).ravel()
+    return np.rint(255 * density / max(density.max(), 1e-12)).astype(np.uint8)
+
+
+def _encode(experience: Experience) -> tuple[object, ...]:
+    arc = experience.motion
+    motion = json.dumps([arc.heading.tolist(), arc.turn.tolist(), arc.length]) if arc else None
+    shape = np.rint(experience.shape / UNIT).astype("<i2").tobytes()
+    return experience.gain, experience.worked, experience.telling, _sketch(experience.shape).tobytes(), motion, shape
+
+
+def _decode(shape: bytes, motion: str | None, gain: float) -> Experience:
+    heading, turn, length = json.loads(motion) if motion else (None, None, 0.0)
+    arc = Arc(np.array(heading), np.array(turn), length) if motion else None
+    return Experience(np.frombuffer(shape, "<i2").reshape(-1, 3) * UNIT, arc, gain, telling=True)

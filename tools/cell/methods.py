@@ -1,0 +1,93 @@
+"""Each method of `act`: a learner, a skill, and when to look again."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from tools.affordance.cem import CEM, Uniform
+from tools.affordance.handles import find_handles
+from tools.affordance.kdap import KDAP
+from tools.affordance.learner import Tip, Touch
+from tools.affordance.search import INGREDIENTS, Search
+from tools.affordance.tips import find_tips
+from tools.cell.job import Job
+from tools.events import Status
+from tools.geometry.pose import Array
+from tools.skills.attempts import Attempt
+from tools.skills.feel import Feel
+from tools.skills.survey import Survey
+from tools.skills.v_stroke import VStroke
+
+METHODS = ("auto", "cem", "kdap")
+BASELINES = ("uniform", *(f"auto-{ingredient}" for ingredient in INGREDIENTS))  # for benchmarks
+
+
+@dataclass
+class Acquaintance:
+    """What is known of one object as it stands. A reset or a restart ends it; the memory outlives both."""
+
+    last_action: str | None = None
+    last_helpful: Touch | None = None
+    practised: dict[str, CEM] = field(default_factory=dict)  # by action
+
+
+def attempts_by(method: str, job: Job, known: Acquaintance) -> Iterator[Attempt]:
+    if method.startswith("auto"):
+        return _search(job, known, without=method.partition("-")[2] or None)
+    return _kdap(job) if method == "kdap" else _pixels(job, known, CEM if method == "cem" else Uniform)
+
+
+def proposer(action: str, survey: Survey) -> Callable[[Array], list[Tip]]:
+    def propose(points: Array) -> list[Tip]:
+        if action in ("open", "close"):
+            return find_handles(points, pull=action == "open")
+        return find_tips(points, survey.obstacles.hidden_share)
+
+    return propose
+
+
+def _search(job: Job, known: Acquaintance, without: str | None) -> Iterator[Attempt]:
+    survey, propose = job.survey, proposer(job.action, job.survey)
+    undo = known.last_helpful if known.last_action != job.action else None
+
+    def look_closer(held: Array | None = None) -> None:
+        if without != "wrist":
+            job.emit(Status("Taking a closer look"))
+            survey.look_closer(held)
+
+    look_closer(undo.T_world_hand if undo else None)
+    if not undo and not any(tip.promise > 0.25 for tip in propose(survey.points)):
+        look_closer()  # nothing here looks like a handle, so it may be on the far side
+    search = Search(survey.points, propose, job.notebook, job.rng, job.judge.progress(), undo, without)
+    job.show_places("Where I expect it to give.", *search.prospects())
+    for attempt in job.loop.run(search, Feel(job.arm, survey)):
+        if search.helpful:
+            known.last_action, known.last_helpful = job.action, search.helpful
+        yield attempt
+        touch = attempt.outcome.touch
+        if touch.travel > 0.003:
+            survey.look_again(touch.T_world_hand)
+            look_closer(touch.T_world_hand)
+            search.see(survey.points)
+        elif survey.wrist_looks < 2:
+            look_closer()
+            search.see(survey.points)
+
+
+def _kdap(job: Job) -> Iterator[Attempt]:
+    learner = KDAP(job.survey.points, job.action, job.rng, job.judge.progress(), job.notebook)
+    job.show_places("K-DAP's probability of success.", *learner.prospects())
+    for attempt in job.loop.run(learner, Feel(job.arm, job.survey)):
+        yield attempt
+        if attempt.outcome.touch.travel > 0.003:
+            job.survey.look_again(attempt.outcome.touch.T_world_hand)
+            learner.see(job.survey.points)
+
+
+def _pixels(job: Job, known: Acquaintance, kind: type[CEM]) -> Iterator[Attempt]:
+    learner = kind(job.sighting.mask, job.rng)
+    if practised := known.practised.get(job.action):
+        learner.mean, learner.covariance = practised.mean, practised.covariance
+    job.show_gaussian(learner)
+    for attempt in job.loop.run(learner, VStroke(job.arm, job.survey)):
+        yield attempt
+        job.survey.look_again()  # the paper reads the camera once an episode

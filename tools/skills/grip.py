@@ -1,0 +1,116 @@
+"""What the hand can do with a part between its fingers."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from tools.geometry.arc import SPIN_RADIUS, Arc
+from tools.geometry.pose import Array, across, exp, frame, log, pose, unit
+from tools.motion.arm import Arm, Stroke
+from tools.motion.coupling import ALONG_ARC, YIELDING, Coupling
+from tools.motion.dmp import PoseDMP, Trajectory
+from tools.motion.kinematics import WRIST, room_in_joints
+from tools.motion.obstacles import Obstacles
+from tools.skills.probes import PROBE, doubts
+
+CONTACT_TIME = 16.0  # s of pushing, which leaves time to grip and let go within 20
+WRIST_ROOM = 0.012  # m
+SPIN_SPEED = 0.7  # rad/s
+
+
+class Grip:
+    """Lasts from closing the fingers to opening them. `obstacles` is what will stay where it is."""
+
+    def __init__(self, arm: Arm, obstacles: Obstacles) -> None:
+        self._arm, self._obstacles = arm, obstacles
+        self._deadline = arm.state.time + CONTACT_TIME
+        self._gap, self._gap_time, self._cramped = 0.0, -np.inf, False
+
+    @property
+    def holding(self) -> bool:
+        return self._arm.state.width > 0.001
+
+    def probe(self, branch: Array, effort: float) -> Array:
+        """Where the part went (n, 3) when pushed in several directions across its branch. It ends where it began."""
+        arm, origin = self._arm, self._arm.position
+        closing = unit(across(arm.state.T_world_hand[:3, 1], branch))
+        reached: list[Array] = []
+
+        def push_to(target: Array, direction: Array) -> None:
+            self._push(direction, effort, YIELDING, 4 * PROBE, lambda: bool((arm.position - target) @ direction >= 0))
+
+        def push_along(*directions: Array) -> None:
+            for direction in directions:
+                push_to(origin + PROBE * direction, direction)
+                reached.append((arm.position - origin) * self.holding)
+            if np.linalg.norm(reached[-1]) > 0.0007:
+                push_to(origin, unit(-reached[-1]))
+
+        for axis in (closing, np.cross(branch, closing)):
+            push_along(axis, -axis)
+        for direction in doubts(np.array(reached)):
+            push_along(direction)
+        return np.array(reached)
+
+    def follow(self, heading: Array, effort: float, distance: float = np.inf) -> Arc:
+        """Move the part until it stops, or for `distance`."""
+        path = self._push(heading, effort, ALONG_ARC, distance).path
+        # If the part slipped out, the hand's last moves were not the part's.
+        arc = Arc.through(path if self.holding else path[: max(len(path) - 8, 2)])
+        return arc if arc.length > 0.002 else replace(arc, heading=heading)
+
+    def spin(self, axis: Array, distance: float = np.inf) -> Arc:
+        """Turn the part about an axis through the grip, until it stops or the wrist does."""
+        arm, hand = self._arm, self._arm.commanded_pose()
+        # Near the torque at which the pads would slide round a knob of this width, it has stopped.
+        limit, turned, last = min(70 * arm.state.width / 2, 1.6), 0.0, arm.state.T_world_hand
+
+        def over(_: float) -> bool:
+            nonlocal turned, last
+            now = arm.state.T_world_hand
+            turned, last = turned + log(now[:3, :3] @ last[:3, :3].T) @ axis, now
+            stopped = -arm.state.torque @ axis > limit or not self._room_to_turn()
+            return stopped or turned * SPIN_RADIUS >= distance or self._must_end()
+
+        times = np.linspace(0, 3.6 / SPIN_SPEED, 100)
+        turning = PoseDMP.fit(Trajectory.of(times, pose(hand[:3, 3], exp(np.outer(SPIN_SPEED * times, axis)) @ hand[:3, :3])))
+        arm.stroke(turning.rollout(hand), YIELDING, until=over)
+        arm.relax()
+        return Arc.spin(axis, max(turned, 0.0))
+
+    def _push(
+        self, heading: Array, effort: float, coupling: Coupling, distance: float, arrived: Callable[[], bool] = bool
+    ) -> Stroke:
+        arm, hand = self._arm, self._arm.commanded_pose()
+        # The stroke runs along its own z axis, which is laid on the heading; the hand keeps its orientation.
+        path = _steady_push().rollout(pose(hand[:3, 3], frame(heading, np.roll(heading, 1) * (1, -2, 3))))
+
+        def over(travelled: float) -> bool:
+            return travelled >= distance or arrived() or self._must_end()
+
+        stroke = arm.stroke(path.holding(hand[:3, :3]), coupling, effort, over, self._room_to_turn)
+        arm.relax()
+        return stroke
+
+    def _must_end(self) -> bool:
+        return self._arm.state.time > self._deadline or not self.holding
+
+    def _room_to_turn(self) -> bool:
+        """Whether the wrist may go on turning with the part. If not, the part has to twist between the pads."""
+        arm = self._arm
+        if arm.state.time >= self._gap_time + 0.1:
+            skin = arm.kinematics.skin(arm.state.q, 0.0, WRIST)
+            gap = float(self._obstacles.clearance(skin.points, skin.radii, WRIST_ROOM))
+            self._cramped = gap < WRIST_ROOM and (self._cramped or gap < self._gap - 0.0003)
+            self._gap, self._gap_time = gap, arm.state.time
+        return not self._cramped and room_in_joints(arm.state.q) > 0.02
+
+
+@cache
+def _steady_push() -> PoseDMP:
+    """A stroke that lasts as long as a contact may: slow for as far as a lever goes, then quicker, for a door."""
+    times = np.linspace(0, CONTACT_TIME, 401)
+    distance = np.r_[0, np.cumsum(np.interp(times[1:], (4, 7), (0.035, 0.06)) * np.diff(times))]
+    return PoseDMP.fit(Trajectory.of(times, pose(np.outer(distance, (0, 0, 1)))), weights=120)
