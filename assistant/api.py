@@ -62,7 +62,9 @@ class Assistant:
         self._simulator = Simulator(load_scene(scene, seed))
         self._simulator.pace = pace
         referee = SimulatorReferee(self._simulator)
-        self._cell = Cell(self._simulator, referee, memory, seed, lambda event: self.on_event(event) if self.on_event else None)
+        self._cell = Cell(
+            self._simulator, referee, memory, seed, lambda event: self.on_event(event) if self.on_event else None
+        )
         self._busy = threading.Lock()
         self._stops = 0
         self._asked: Call | None = None  # a `forget` that waits for the person's next words
@@ -90,7 +92,9 @@ class Assistant:
         """The calls that `chat` would make. Nothing moves or is remembered."""
         _check_request(text, images)
         with self._busy:
-            _, calls = self._agent.respond(text, lambda name, args: run_tool(self._cell, name, _unconfirmed(args), dry=True), remember=False)
+            _, calls = self._agent.respond(
+                text, lambda name, args: run_tool(self._cell, name, _unconfirmed(args), dry=True), remember=False
+            )
         return [call for call in calls if not call.result.get("refused")]
 
     def call(self, tool: str, /, **args: Any) -> Call:

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from tools.errors import AffordantError, BadInput
@@ -20,7 +21,9 @@ def _parser() -> argparse.ArgumentParser:
     shared = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument("--scene", help="a built-in scene (kitchen, the default, or faucet) or a scene file")
     shared.add_argument("--seed", type=int, help="draws the built-in scene and the search (default 0)")
-    shared.add_argument("--home", help="the folder for what is remembered (default: AFFORDANT_HOME, else the platform's data folder)")
+    shared.add_argument(
+        "--home", help="the folder for what is remembered (default: AFFORDANT_HOME, else the platform's data folder)"
+    )
     shared.add_argument("--model", help="built-in (the default) or openai:NAME")
     shared.add_argument("--base-url", help="an OpenAI-compatible server, such as http://localhost:11434/v1")
 
@@ -32,12 +35,24 @@ def _parser() -> argparse.ArgumentParser:
     ask = commands.add_parser("ask", parents=[shared], help="make requests in the terminal")
     ask.add_argument("text", nargs="+", metavar="TEXT", help="one request in words, or several, each in quotes")
     ask.add_argument("--json", action="store_true", help="print the reply and the tool calls as JSON")
+    bench = commands.add_parser("bench", help="measure the published figures")
+    bench.add_argument("suite", metavar="SUITE", help="faucets or paper")
+    bench.add_argument("--scenes", type=Path, metavar="FOLDER", help="scene files with faucets of your own")
+    bench.add_argument("--full", action="store_true", help="at the size of the published figures")
+    bench.add_argument("--seed", type=int, default=argparse.SUPPRESS, help="the first seed")
+    bench.add_argument("--out", type=Path, default=Path("bench-results"), metavar="FOLDER", help="for plots")
+    bench.add_argument("--json", action="store_true", help="print the figures as JSON")
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = _parser().parse_args(argv)
+        if args.command == "bench":
+            from assistant.bench.command import bench
+
+            bench(args.suite, args.scenes, args.full, getattr(args, "seed", None), args.out, args.json)
+            return 0
         settings = {key: getattr(args, key) for key in ("scene", "seed", "home", "model", "base_url") if key in args}
 
         from assistant.api import Assistant

@@ -11,7 +11,9 @@ def report(tool: str, result: Result) -> str:
         return "Planned."
     if result.get("refused"):
         return f"{result['reason']} I have not moved."
-    return {"look": _looked, "act": _acted, "practise": _practised, "recall": _recalled, "forget": _forgot}[tool](result)
+    return {"look": _looked, "act": _acted, "practise": _practised, "recall": _recalled, "forget": _forgot}[tool](
+        result
+    )
 
 
 def _looked(result: Result) -> str:
@@ -62,7 +64,11 @@ def _forgot(result: Result) -> str:
     about = f" on a {result['object']}" if result["object"] else ""
     if result.get("needs_confirmation"):
         return f'Shall I forget {_count(result["known"], "attempt")}{about} for good? Say "yes" if so.'
-    return f"I have forgotten {_count(result['forgotten'], 'attempt')}{about}." if result["forgotten"] else "There is nothing to forget."
+    return (
+        f"I have forgotten {_count(result['forgotten'], 'attempt')}{about}."
+        if result["forgotten"]
+        else "There is nothing to forget."
+    )
 
 
 def _verb(result: Result) -> str:

@@ -34,6 +34,21 @@ def example_scene(rng: Generator) -> Scene:
     return replace(scene, objects=[*objects, _rim(rng)]) if rng.random() < 0.3 else scene
 
 
+def sink_scene(rng: Generator) -> Scene:
+    """A free-standing sink, which is no drawer and no bowl, with its tap often pointing at the camera."""
+    spec, body = new_model()
+    spec.default.geom.rgba = (*[rng.uniform(0.3, 0.9)] * 3, 1)
+    x, y, depth, wall, deck = rng.uniform((0.12, 0.14, 0.08, 0.008, 0.03), (0.22, 0.42, 0.24, 0.04, 0.1))
+    box(body, (-2 * x, -y, -depth - 0.01), (0, y, -depth))
+    box(body, (-deck, -y, -depth), (0.04, y, 0))
+    box(body, (-2 * x - wall, -y, -depth), (-2 * x, y, 0))
+    for at in (-y, y, *rng.uniform(-y, y, rng.integers(2)) / 2):
+        box(body, (-2 * x - wall, at - wall, -depth), (0.04, at + wall, 0))
+    pos, yaw = (rng.uniform(0.55, 0.7), rng.uniform(-0.15, 0.2), 0.0), rng.uniform(-0.3, 0.6)
+    tap = replace(_object(str(rng.choice(["faucet", "odd faucet"])), pos, rng), yaw=yaw)
+    return Scene([tap, SceneObject("junk", spec, pos, yaw, fixed=True)], table=False, decor=int(rng.integers(2**31)))
+
+
 def _object(kind: str, pos: tuple[float, float, float], rng: Generator) -> SceneObject:
     facing = kind.endswith(("drawer", "cabinet")) or (kind.endswith("faucet") and rng.random() < 0.7)
     yaw = np.arctan2(pos[1], pos[0]) + rng.uniform(-0.7, 0.7) if facing else rng.uniform(-np.pi, np.pi)

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from tqdm import tqdm
 
-from scripts.example_scenes import example_scene
+from scripts.example_scenes import example_scene, sink_scene
 from tools.motion.arm import Arm
 from tools.perception.descriptor import Describer, Descriptions
 from tools.perception.finder import Examples
@@ -18,7 +18,7 @@ from tools.perception.regions import propose_regions
 from tools.robot.sim.catalogue import OBJECTS
 from tools.robot.sim.simulator import Simulator
 
-SCENES = 300
+COUNTERS, SINKS = 300, 70  # scenes
 REJECTS_PER_SCENE = 5
 
 
@@ -29,7 +29,7 @@ def _describer() -> Describer:
 
 def examples_from(seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rng = np.random.default_rng([seed, 1])  # a stream that no scene seed gives
-    simulator = Simulator(example_scene(rng))
+    simulator = Simulator(example_scene(rng) if seed < COUNTERS else sink_scene(rng))
     model, qpos = simulator.model, simulator.world.start_qpos
     for joint in (joint for item in simulator.world.objects for joint in item.joints if rng.random() < 0.4):
         qpos[model.jnt_qposadr[joint]] = min(rng.uniform(0, 2), 1) * model.jnt_range[joint, 1]
@@ -55,7 +55,7 @@ def examples_from(seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def main() -> None:
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with multiprocessing.get_context("spawn").Pool() as pool:
-        scenes = list(tqdm(pool.imap(examples_from, range(SCENES)), total=SCENES))
+        scenes = list(tqdm(pool.imap(examples_from, range(COUNTERS + SINKS)), total=COUNTERS + SINKS))
     looks, sizes, fits = map(np.concatenate, zip(*scenes, strict=True))
     Examples(list(OBJECTS), Descriptions(looks, sizes), fits).save()
     print(dict(zip(OBJECTS, (fits > 0.8).sum(axis=0).tolist(), strict=True)), "of", len(fits))

@@ -29,7 +29,8 @@ def find_handles(points: Array, pull: bool) -> list[Tip]:
             proud = points[~flat & (height > NEAREST) & (height < FURTHEST + 0.02)]
             _, piece = connected_components(neighbour_graph(proud, 4 * PITCH))
             pieces = (proud[piece == i] for i in np.flatnonzero(np.bincount(piece) >= 12))
-            handles += filter(None, (_handle(each, panel, out, pull) for each in pieces))
+            moving = points[(height > -0.022) & (height < FURTHEST)]
+            handles += (replace(tip, part=moving) for each in pieces if (tip := _handle(each, panel, out, pull)))
     return sorted(handles, key=lambda handle: -handle.promise)
 
 
@@ -38,7 +39,9 @@ def _planes(points: Array) -> Iterator[tuple[Array, np.ndarray]]:
     rng, rest = np.random.default_rng(0), downsample(points, 0.008)
     while len(rest) > 80:
         a = rng.choice(rest, 150)
-        b, c = (rest[np.linalg.norm(rest - (a + rng.normal(0, 0.03, a.shape))[:, None], axis=2).argmin(1)] for _ in "bc")
+        b, c = (
+            rest[np.linalg.norm(rest - (a + rng.normal(0, 0.03, a.shape))[:, None], axis=2).argmin(1)] for _ in "bc"
+        )
         normals = unit(np.cross(b - a, c - a))
         fits = (np.abs(rest @ normals.T - np.sum(a * normals, axis=1)) < 0.0015) & normals.any(axis=1)
         face = rest[fits[:, fits.sum(axis=0).argmax()]]
@@ -80,5 +83,4 @@ def _handle(piece: Array, panel: Array, out: Array, pull: bool) -> Tip | None:
     if abs(far) > 1.8 * abs(close):
         from_hinge = tip.point - (foot + far * sideways)
         guess = Arc.about(UP * np.sign(np.cross(UP, from_hinge) @ heading), from_hinge, 1.6)
-    part = np.r_[piece, panel, panel - 0.016 * out]
-    return replace(tip, promise=promise, guesses=(guess,), part=part) if promise else None
+    return replace(tip, promise=promise, guesses=(guess,)) if promise else None

@@ -17,7 +17,9 @@ from tools.geometry.pose import UP, Array, exp, frame, pose
 
 MOST_FRAMES = 1200
 # Principal axes have no sign, and the two lesser ones of a rod no order.
-FLIPS = np.array([exp(UP * np.pi * turns / 2) @ over for turns in range(4) for over in (np.eye(3), np.diag([1, -1, -1]))])
+FLIPS = np.array(
+    [exp(UP * np.pi * turns / 2) @ over for turns in range(4) for over in (np.eye(3), np.diag([1, -1, -1]))]
+)
 
 
 class KDAP:
@@ -74,10 +76,14 @@ class KDAP:
             known = [self._shown, *moved, *self._stuck]
             self._predictor = model = Predictor([each.shape for each in known], [each.worked for each in known])
             # The logit is linear in the features, so the stored subparts fold into one vector for each flip.
-            folded = np.array([model.v @ features([each.shape @ flip.T for each in known], model.scale) for flip in FLIPS])
+            folded = np.array(
+                [model.v @ features([each.shape @ flip.T for each in known], model.scale) for flip in FLIPS]
+            )
             batches = np.array_split(self._frames, len(self._frames) // 100 + 1)
             shapes = ([subpart(self._notebook.cloud, T) for T in batch] for batch in batches)
-            self._scores = np.concatenate([features(batch, model.scale) @ folded.T.astype(np.float32) for batch in shapes])
+            self._scores = np.concatenate(
+                [features(batch, model.scale) @ folded.T.astype(np.float32) for batch in shapes]
+            )
         return self._scores
 
     def _refine(self, T: Array) -> Array:

@@ -49,6 +49,7 @@ class Touch:
     note: str  # for the person watching
     T_world_hand: Array | None = None  # where it let go; None if it never got hold
     motion: Arc | None = None  # how far the part was followed, if at all
+    width: float = 0.0  # m between the pads
     loose: tuple[Array, ...] = ()  # directions in which it gave but wasn't followed
 
     @property

@@ -27,7 +27,9 @@ _MATCHING = "(:object IS NULL OR object = :object)"
 
 class UnusableMemory(BadInput):
     def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(f"Can't use the memory {path}: {cause}. It is untouched. Move it away, or choose another home.")
+        super().__init__(
+            f"Can't use the memory {path}: {cause}. It is untouched. Move it away, or choose another home."
+        )
 
 
 class Memory:
@@ -49,7 +51,9 @@ class Memory:
     def similar(self, action: str, subparts: Sequence[Array], count: int) -> list[Experience]:
         """The telling attempts that look most like any of `subparts`, shared evenly among them, oldest first."""
         with self._transaction() as database:
-            rows = database.execute("SELECT id, sketch FROM attempts WHERE action = ? AND telling", (action,)).fetchall()
+            rows = database.execute(
+                "SELECT id, sketch FROM attempts WHERE action = ? AND telling", (action,)
+            ).fetchall()
             if not rows or not subparts:
                 return []
             sketches = np.frombuffer(b"".join(row[1] for row in rows), np.uint8).reshape(len(rows), -1)
@@ -99,7 +103,9 @@ class Memory:
         elif owner != APPLICATION_ID:
             raise UnusableMemory(self.path, "it is another program's database")
         elif version != FORMAT_VERSION:
-            raise UnusableMemory(self.path, f"it has format {version}, and this Affordant reads {FORMAT_VERSION}; upgrade")
+            raise UnusableMemory(
+                self.path, f"it has format {version}, and this Affordant reads {FORMAT_VERSION}; upgrade"
+            )
 
 
 def _sketch(points: Array) -> np.ndarray:

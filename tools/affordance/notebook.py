@@ -38,7 +38,9 @@ class Notebook:
         """The object's shape now. The first sight of it decides what is recalled."""
         self.cloud = downsample(points, CLOUD_PITCH)
         if self._recalled is None:
-            self._recalled = self._recall([subpart(self.cloud, tip_frame(self.cloud, tip)) for tip in tips[:6]], RECALLED)
+            self._recalled = self._recall(
+                [subpart(self.cloud, tip_frame(self.cloud, tip)) for tip in tips[:6]], RECALLED
+            )
 
     @property
     def experiences(self) -> list[Experience]:
@@ -59,7 +61,9 @@ class Notebook:
         frames = [tip_frame(self.cloud, tip) for tip in tips]
         shapes = [subpart(self.cloud, T) for T in frames]
         # A left-handed tap teaches as much as a right-handed one.
-        likeness = np.stack([self._predictor.likeness([shape @ side for shape in shapes]) for side in (np.eye(3), MIRROR)])
+        likeness = np.stack(
+            [self._predictor.likeness([shape @ side for shape in shapes]) for side in (np.eye(3), MIRROR)]
+        )
         logits, advice = self._predictor.logits(likeness.max(axis=0)), []
         for i, T in enumerate(frames):
             best, motion = likeness[:, i].max(axis=0) * [e.worked for e in known], None

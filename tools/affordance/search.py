@@ -45,18 +45,19 @@ class Search:
         without: str | None = None,
     ) -> None:
         self._propose, self._notebook, self._rng, self._without = propose, notebook, rng, without
-        self._progress, self._began_half_open = progress, progress > CHANGE
+        self._began_half_open = progress > CHANGE
         self.helpful: Touch | None = None  # the last touch that made progress
         self._leads: list[_Lead] = []
         self._proposed: list[Array] = []
-        self.see(points)
+        self.see(points, progress)
         spare = rng.choice(points, 4 * SPARE_PLACES if without == "shape" else SPARE_PLACES)
         self._leads += [_Lead(0.002, self._first_try(tip_at(points, at, 0.002))) for at in spare]
         if undo and undo.motion:
             self._take_hold_again(undo, "go_on", undo.motion.reversed(), same_grip=True)
 
-    def see(self, points: Array) -> None:
-        """The object's shape now. Tips that have come into view join the search."""
+    def see(self, points: Array, progress: float) -> None:
+        """The object as it is now. Tips that have come into view join the search."""
+        self._progress = progress
         self._points, self._tips = points, [] if self._without == "shape" else self._propose(points)
         self._notebook.see(points, self._tips)
         for tip in self._tips:
@@ -92,7 +93,7 @@ class Search:
         if touch.motion and gain > CHANGE:
             self.helpful = touch
             rest = touch.travel * (1 - outcome.score) / gain
-            self._take_hold_again(touch, "go_on", touch.motion.onward(min(rest, 0.2)))
+            self._take_hold_again(touch, "go_on", touch.motion.onward(float(np.clip(rest, 0.02, 0.2))))
         elif contact.purpose == "put_back" and contact.motion and contact.tries < 2:
             if touch.motion is None:
                 self._retry(contact, touch, gain)
@@ -130,7 +131,9 @@ class Search:
         assert touch.T_world_hand is not None
         held = touch.T_world_hand
         self._proposed.append(held[:3, 3])
-        tip = Tip(held[:3, 3], held[:3, 2], np.zeros((1, 3)), 1.0)
+        # If the cameras can't see it any more, the part is as the fingers felt it.
+        section = np.array([(0, -1, 0), (0, 1, 0), (1, 0, 0), (-1, 0, 0)]) @ held[:3, :3].T * touch.width / 2
+        tip = Tip(held[:3, 3], -held[:3, 2], section, 1.0)
         stiff = motion.heading if touch.travel < 0.012 and not motion.is_spin else None
         self._leads.append(_Lead(URGENT, Pinch(tip, purpose, motion, tries, stiff, held if same_grip else None)))
 
@@ -166,5 +169,4 @@ class Search:
         gaps = [np.linalg.norm(other.point - tip.point) for other in self._tips]
         if gaps and min(gaps) < SAME_PLACE:
             return replace(self._tips[int(np.argmin(gaps))], promise=tip.promise)
-        nearest = self._points[np.linalg.norm(self._points - tip.point, axis=1).argmin()]
-        return tip_at(self._points, nearest, tip.promise)
+        return tip

@@ -141,5 +141,7 @@ def _swings(points: Array, tip: Tip, length: float) -> tuple[Arc, ...]:
 
 def _ring(tip: Tip) -> Array:
     """Points in the air around a tip, if it is one."""
-    spokes = exp(np.outer(np.linspace(0, 2 * np.pi, 12, endpoint=False), tip.outward)) @ widest_across(tip.section, tip.outward)
+    spokes = exp(np.outer(np.linspace(0, 2 * np.pi, 12, endpoint=False), tip.outward)) @ widest_across(
+        tip.section, tip.outward
+    )
     return tip.point + spokes * ((tip.section @ spokes.T).max(axis=0)[:, None] + 0.006)

@@ -80,7 +80,9 @@ class Cell:
                 for attempt in islice(attempts_by(method, job, self._known[name]), max_attempts):
                     self._emit(Attempted(job.loop.count, max_attempts, attempt.progress, attempt.success, attempt.note))
                     if attempt.success:
-                        break
+                        job.survey.go_home()
+                        if job.judge.progress() > SUCCESS:  # the arm may have brushed it on the way
+                            break
                 job.survey.go_home()
         except (NotFound, Stopped) as error:
             reason = str(error)
@@ -141,7 +143,13 @@ class Cell:
         name = known_object(object) if object else None
         if not confirm:
             count = sum(int(str(entry["attempts"])) for entry in self._memory.summary(name))
-            return {"success": not count, "object": name, "forgotten": 0, "needs_confirmation": bool(count), "known": count}
+            return {
+                "success": not count,
+                "object": name,
+                "forgotten": 0,
+                "needs_confirmation": bool(count),
+                "known": count,
+            }
         for forgotten in [name] if name else list(self._known):
             self._known.pop(forgotten, None)
         return {"success": True, "object": name, "forgotten": self._memory.forget(name)}

@@ -67,10 +67,10 @@ def _search(job: Job, known: Acquaintance, without: str | None) -> Iterator[Atte
         if touch.travel > 0.003:
             survey.look_again(touch.T_world_hand)
             look_closer(touch.T_world_hand)
-            search.see(survey.points)
+            search.see(survey.points, job.judge.progress())
         elif survey.wrist_looks < 2:
             look_closer()
-            search.see(survey.points)
+            search.see(survey.points, job.judge.progress())
 
 
 def _kdap(job: Job) -> Iterator[Attempt]:

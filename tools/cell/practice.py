@@ -23,7 +23,9 @@ def sampler(job: Job, region: Region, iterations: int, samples: int) -> CEM:
     view, points = job.survey.view, job.survey.points
     pixels: Mask = view.valid
     if region == "cube":
-        pixels = pixels & np.all(np.abs(view.points - (points.min(axis=0) + points.max(axis=0)) / 2) < CUBE / 2, axis=-1)
+        pixels = pixels & np.all(
+            np.abs(view.points - (points.min(axis=0) + points.max(axis=0)) / 2) < CUBE / 2, axis=-1
+        )
     return Uniform(pixels, job.rng, "mask", iterations, samples)
 
 

@@ -12,7 +12,7 @@ from tools.geometry.cloud import near
 from tools.geometry.pose import Array, exp, log, unit
 from tools.motion.coupling import Coupling
 from tools.motion.dmp import REACH, Trajectory, minimum_jerk
-from tools.motion.kinematics import Kinematics
+from tools.motion.kinematics import WORKING_MAX, Kinematics
 from tools.robot import panda
 from tools.robot.interface import CONTROL_PERIOD, CameraName, Robot
 
@@ -104,13 +104,18 @@ class Arm:
             before, after = poses[index - 1], poses[index]
             advance, turn = steer @ (after[:3, 3] - before[:3, 3]), before[:3, :3].T @ after[:3, :3]
             heading = unit(advance) if np.linalg.norm(advance) > 1e-6 else np.zeros(3)
+            advanced, previous = float((self.position - previous) @ heading), self.position
             if coupling:
                 limit = min(force_limit, self.kinematics.strength(self.q, heading))
                 excess = -self.state.force @ heading - limit
                 # The phase waits while the part resists, so a stiff one gets time to move under a bounded force.
                 pace = float(np.clip(-excess / 8, 0, 1))
+                # Against an end stop the force says nothing of an arc, and would steer the stroke right round.
                 shift, bend = coupling.offsets(heading, self.state.force)
-                advance, steer = pace * advance + shift, bend @ steer if pace > 0.5 else steer
+                advance, steer = (
+                    pace * advance + shift,
+                    bend @ steer if advanced > 0.3 * np.linalg.norm(advance) else steer,
+                )
                 straining.append(self.position) if pace < 0.5 else straining.clear()
                 stalled = len(straining) == straining.maxlen and bool((straining[-1] - straining[0]) @ heading < 0.0004)
             else:
@@ -121,9 +126,8 @@ class Arm:
                 # The part can pivot between the pads, so about their axis the hand need not turn.
                 twisted = log(command[:3, :3].T @ self.state.T_world_hand[:3, :3]) * (1, 0, 1)
                 # A hinge turns only as the hand advances. Without this bound the hand would roll around a rod.
-                allowed = max((self.position - previous) @ heading, 0) / TIGHTEST_ARC
+                allowed = max(advanced, 0) / TIGHTEST_ARC
                 turn = turn @ exp(unit(twisted) * min(np.linalg.norm(twisted), allowed))
-            previous = self.position
             command[:3, 3] += advance
             command[:3, :3] = command[:3, :3] @ turn
             self._step(self.kinematics.track(self.q, command), compliant=coupling is not None)
@@ -136,7 +140,7 @@ class Arm:
                 command[:3, :3] = reached[:3, :3]  # at a joint's limit the wrist gives up turning, not moving
             if until(travelled + float(np.linalg.norm(self.position - path[-1]))):
                 return ended("arrived")
-            if np.linalg.norm(reached[:3, 3] - command[:3, 3]) > 0.006:
+            if np.linalg.norm(reached[:3, 3] - command[:3, 3]) > 0.006 or self.state.q[3] > WORKING_MAX[3] - 0.15:
                 return ended("out_of_reach")
         return ended("finished")
 

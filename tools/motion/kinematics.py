@@ -128,6 +128,11 @@ MOVING, MOVING_LINKS, WRIST = slice(2, 11), slice(2, 8), slice(5, 9)
 HAND, PALM, FINGERS = slice(8, 11), slice(8, 9), slice(9, 11)
 
 
+def is_stretched(q: Array) -> bool:
+    """Whether the elbow is so straight that turning the hand any further could use up the last of the reach."""
+    return bool(q[3] > -1.25)
+
+
 def room_in_joints(q: Array) -> float:
     """Radians to the nearest joint limit."""
     return float(np.minimum(q - WORKING_MIN, WORKING_MAX - q).min())

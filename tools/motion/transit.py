@@ -25,7 +25,9 @@ def plan_route(
     def risks(q: Array) -> tuple[float, float]:
         """The gap to what was seen, and the share of the arm that is in space that no camera has seen."""
         skin = kinematics.skin(q, width, MOVING)
-        return float(obstacles.clearance(skin.points, skin.radii, MARGIN)), float(obstacles.hidden_share(skin.points[::4]))
+        return float(obstacles.clearance(skin.points, skin.radii, MARGIN)), float(
+            obstacles.hidden_share(skin.points[::4])
+        )
 
     # An end that is already close to something, or seems to touch it, must still be allowed.
     gaps, unseen = zip(risks(start), risks(goal), strict=True)

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import near
+from tools.perception import descriptor, outliner
+from tools.perception.pretrained import model_folder
 from tools.perception.descriptor import Describer
 from tools.perception.finder import ExampleFinder, Examples
 from tools.perception.outliner import SamOutliner
@@ -29,6 +31,11 @@ class Eyes:
         measured = mask & view.valid
         mask[measured] = near(view.points[measured], view.points[found.mask & view.valid], 0.015)
         return replace(found, mask=mask | found.mask)
+
+
+def download_models(announce: Callable[[str], None]) -> None:
+    for name in (descriptor.MODEL, outliner.MODEL):
+        model_folder(name, announce)
 
 
 def default_eyes(announce: Callable[[str], None]) -> Eyes:

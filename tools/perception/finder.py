@@ -69,7 +69,7 @@ class ExampleFinder:
         ]
         found: list[Sighting] = []
         for sighting in sorted(named, key=lambda sighting: -sighting.score):
-            if not any(_share_inside(sighting, earlier) > 0.3 for earlier in found):
+            if not any(_same_thing(sighting, earlier) for earlier in found):
                 # A missing handle costs more than a little extra, so a fuller region wins if it is nearly as good.
                 fuller = [
                     other
@@ -81,6 +81,12 @@ class ExampleFinder:
                 ]
                 found.append(max(fuller, key=lambda other: other.mask.sum()))
         return found
+
+
+def _same_thing(a: Sighting, b: Sighting) -> bool:
+    """A tap may stand on something with another name, but not on another tap."""
+    shares = _share_inside(a, b), _share_inside(b, a)
+    return max(shares) > 0.3 if a.name == b.name else min(shares) > 0.3 or (shares[0] > 0.7 and a.score < b.score - 0.35)
 
 
 def _share_inside(part: Sighting, whole: Sighting) -> float:

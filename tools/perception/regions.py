@@ -115,7 +115,7 @@ def _groups(regions: list[Mask], points: Array, hue: Array) -> Iterator[Mask]:
     close &= (high > low[:, None] + 0.015) & (high[:, None] > low + 0.015)  # neither is what the other stands on
     # A spout that points at the camera hides its own column, so it seems to float, some way off.
     width = points.shape[1]
-    grown = [each[:, None] + (-3, 3, -3 * width, 3 * width) for each in pixels]
+    grown = [each[:, None] + np.outer((-12, -3, 3, 12), (1, width)).ravel() for each in pixels]
     overhangs = (low > low[:, None] + 0.04) & (gaps < 2 * GROUP_GAP)
     for i, j in np.argwhere(overhangs):
         overhangs[i, j] = regions[j].ravel().take(grown[i], mode="clip").any()

@@ -29,14 +29,13 @@ class Feel:
             return touch
         arm.reach(approach.T_world_hand, speed=0.07)
         arm.relax()
-        fixed = self._survey.obstacles.without(contact.tip.part)
         if np.linalg.norm(arm.position - approach.T_world_hand[:3, 3]) < 0.008:
             arm.set_width(0.0)
-            touch = self._work(Grip(arm, fixed), contact)
+            touch = self._work(Grip(arm, self._survey.obstacles.without(contact.tip.part)), contact)
             arm.set_width(max(approach.width, arm.state.width + 0.01))
-        back_off(arm, fixed)
         if touch.motion:
             self._survey.follow_part(contact.tip.part, touch.motion.displacement(contact.tip.point))
+        back_off(arm, self._survey.obstacles)
         return touch
 
     def _work(self, grip: Grip, pinch: Pinch) -> Touch:
@@ -49,7 +48,9 @@ class Feel:
         if pinch.purpose != "replay" and (motion is None or motion.length < GIVES):
             reached = grip.probe(pinch.tip.outward, HARD if pinch.tries else FIRM)
             heading = _choose(reached, pinch)
-            motion = grip.follow(heading, HARD, limit) if heading is not None else self._try_spinning(grip, pinch, reached)
+            motion = (
+                grip.follow(heading, HARD, limit) if heading is not None else self._try_spinning(grip, pinch, reached)
+            )
         hand = self._arm.state.T_world_hand
         if motion is None or motion.length < GIVES / 3:
             if not grip.holding:
@@ -57,7 +58,9 @@ class Feel:
             loose = both_ways(reached)
             return Touch("it gives both ways" if loose else "it would not move", hand, loose=loose)
         amount = f"{np.degrees(motion.angle):.0f} degrees" if motion.is_spin else f"{1000 * motion.length:.0f} mm"
-        return Touch(f"I {'put a part back by' if pinch.purpose == 'put_back' else 'moved a part'} {amount}", hand, motion)
+        return Touch(
+            f"I {'put a part back by' if pinch.purpose == 'put_back' else 'moved a part'} {amount}", hand, motion, self._arm.state.width
+        )
 
     def _try_spinning(self, grip: Grip, pinch: Pinch, reached: Array) -> Arc | None:
         """A knob gives to no push. It can be turned if the hand came in along its axis."""

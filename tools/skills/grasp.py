@@ -9,7 +9,7 @@ from tools.affordance.learner import PITCH, Pinch
 from tools.affordance.tips import widest_across
 from tools.geometry.arc import Arc
 from tools.geometry.pose import UP, Array, across, exp, frame, pose, transform, unit
-from tools.motion.kinematics import FINGERS, MOVING_LINKS, PALM, WRIST, Kinematics, room_in_joints
+from tools.motion.kinematics import FINGERS, MOVING_LINKS, PALM, WRIST, Kinematics, is_stretched, room_in_joints
 from tools.motion.obstacles import Obstacles
 from tools.robot import panda
 from tools.skills.survey import Survey
@@ -96,7 +96,7 @@ def _rank_poses(
         # With the hinge along the approach only the last joint turns, and along the pads' axis none has to.
         axis, angle = unit(motion.turn), min(motion.angle, 1.5)
         scores += angle * np.maximum(np.abs(approach @ axis), np.abs(pads @ axis)) ** 2 / len(motions)
-    scores[: len(held)] += 1.5
+    scores[: len(held)] += 0.7
     scores[(widths > panda.MAX_WIDTH) | (approach[:, 2] > 0.4)] = -np.inf
 
     for width in np.unique(widths[np.isfinite(scores)]):
@@ -134,11 +134,11 @@ def _share_followed(kinematics: Kinematics, obstacles: Obstacles, q: Array, T: A
             for _ in range(3):
                 angles = kinematics.track(angles, goal, period=0.3)
             wrist, reached = kinematics.skin(angles, 0.0, WRIST), kinematics.forward(angles)
-            blocked = obstacles.clearance(wrist.points[::2], wrist.radii[::2], 0.004) < 0.003
+            blocked = obstacles.clearance(wrist.points[::2], wrist.radii[::2], 0.004) < 0.003 or is_stretched(angles)
             if blocked or np.abs(reached - goal).max() > 0.2 or np.linalg.norm((reached - goal)[:3, 3]) > 0.01:
                 break
             done += 1
-        shares.append(done / count)
+        shares.append(1.0 if done == count else 0.7 * done / count)
     return float(np.mean(shares)) if shares else 0.0
 
 

@@ -11,7 +11,7 @@ from tools.geometry.pose import Array, across, exp, frame, log, pose, unit
 from tools.motion.arm import Arm, Stroke
 from tools.motion.coupling import ALONG_ARC, YIELDING, Coupling
 from tools.motion.dmp import PoseDMP, Trajectory
-from tools.motion.kinematics import WRIST, room_in_joints
+from tools.motion.kinematics import WRIST, is_stretched, room_in_joints
 from tools.motion.obstacles import Obstacles
 from tools.skills.probes import PROBE, doubts
 
@@ -75,7 +75,9 @@ class Grip:
             return stopped or turned * SPIN_RADIUS >= distance or self._must_end()
 
         times = np.linspace(0, 3.6 / SPIN_SPEED, 100)
-        turning = PoseDMP.fit(Trajectory.of(times, pose(hand[:3, 3], exp(np.outer(SPIN_SPEED * times, axis)) @ hand[:3, :3])))
+        turning = PoseDMP.fit(
+            Trajectory.of(times, pose(hand[:3, 3], exp(np.outer(SPIN_SPEED * times, axis)) @ hand[:3, :3]))
+        )
         arm.stroke(turning.rollout(hand), YIELDING, until=over)
         arm.relax()
         return Arc.spin(axis, max(turned, 0.0))
@@ -105,7 +107,7 @@ class Grip:
             gap = float(self._obstacles.clearance(skin.points, skin.radii, WRIST_ROOM))
             self._cramped = gap < WRIST_ROOM and (self._cramped or gap < self._gap - 0.0003)
             self._gap, self._gap_time = gap, arm.state.time
-        return not self._cramped and room_in_joints(arm.state.q) > 0.02
+        return not self._cramped and not is_stretched(arm.state.q) and room_in_joints(arm.state.q) > 0.02
 
 
 @cache

@@ -26,9 +26,10 @@ class Survey:
         self.points = downsample(view.points[mask & view.valid], PITCH)
         swing = max(0.13, 0.8 * np.ptp(self.points[:, :2], axis=0).max())  # how far a part may be, or come to be
         self._low, self._high = self.points.min(axis=0) - swing, self.points.max(axis=0) + swing
-        self._low[2] = np.quantile(self.points[:, 2], 0.002) + PITCH
+        self._low[2] = _support_height(self.points, view.points[view.valid & ~mask]) + 1.5 * PITCH
         self._background = downsample(self._within(view.points[view.valid & ~mask]), PITCH)
         self._background = self._background[~near(self._background, self.points, 2 * PITCH)]
+        self._adopt_fittings()
         self._views = [view]
         self.obstacles = Obstacles(self._views, self.points)
 
@@ -45,10 +46,14 @@ class Survey:
         to_base = unit(-centre * (1, 1, 0))
         side = np.sign(np.cross(self.view.T_world_camera[:3, 3] - centre, to_base)[2] or 1) * (-1) ** self.wrist_looks
         looks = [
-            (centre, exp(UP * side * np.radians(swing)) @ to_base + UP * np.tan(np.radians(rise)), max(0.3, 1.15 * size))
+            (
+                centre,
+                exp(UP * side * np.radians(swing)) @ to_base + UP * np.tan(np.radians(rise)),
+                max(0.3, 1.15 * size),
+            )
             for swing, rise in VIEWPOINTS
         ]
-        if held is not None and self.obstacles.hidden_share(held[None, :3, 3] - 0.02 * held[:3, 2]):
+        if held is not None and not self.wrist_looks:
             looks = [(held[:3, 3], UP * lift - held[:3, 2], 0.3) for lift in (0.7, 2.0)] + looks
         for target, direction, distance in looks:
             T_world_camera = pose(target + unit(direction) * distance, frame(-direction, 0.01 * to_base - UP))
@@ -75,9 +80,22 @@ class Survey:
         """A part (n, 3) has been moved. Until the next look, keep clear of where it must be now."""
         self.obstacles = self.obstacles.without(part).including(transform(T_now_before, part))
 
+    def _adopt_fittings(self) -> None:
+        """Something small that hangs in the air next to the object is part of it, whatever the mask says."""
+        _, piece = connected_components(neighbour_graph(self._background, 3 * PITCH))
+        adopted = np.zeros(len(piece), bool)
+        for i in np.unique(piece[near(self._background, self.points, 0.035)]):
+            points = self._background[piece == i]
+            if points[:, 2].min() > self._low[2] + 0.015 and np.ptp(points, axis=0).max() < 0.2:
+                adopted |= piece == i
+        self.points, self._background = np.r_[self.points, self._background[adopted]], self._background[~adopted]
+
     def _is_roomy(self, q: Array) -> bool:
         skin = self._arm.kinematics.skin(q, panda.MAX_WIDTH, MOVING)
-        return bool(self.obstacles.clearance(skin.points, skin.radii, 0.03) > 0.02 and not self.obstacles.hidden_share(skin.points))
+        return bool(
+            self.obstacles.clearance(skin.points, skin.radii, 0.03) > 0.02
+            and not self.obstacles.hidden_share(skin.points)
+        )
 
     def _take(self, views: list[Observation], held: Array | None) -> None:
         """The object is whatever joins on to its known surface, or to the part last held, and was not background."""
@@ -94,3 +112,11 @@ class Survey:
 
     def _within(self, points: Array) -> Array:
         return points[np.all((points > self._low) & (points < self._high), axis=1)]
+
+
+def _support_height(points: Array, others: Array) -> float:
+    """The level that an object stands on: the highest large one under it. Its own foot may be hidden."""
+    low, high = points.min(axis=0) - 0.06, points.max(axis=0) + 0.06
+    under = others[np.all((others[:, :2] > low[:2]) & (others[:, :2] < high[:2]), axis=1), 2]
+    levels, counts = np.unique(np.round(under[under < points[:, 2].min() + 0.015] / PITCH), return_counts=True)
+    return float(levels[counts > 0.2 * counts.max()].max() * PITCH if len(levels) else points[:, 2].min())

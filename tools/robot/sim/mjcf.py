@@ -12,11 +12,8 @@ SHOWN_GROUPS = 3  # MuJoCo draws geom groups 0 to 2
 
 
 def read_mjcf(path: Path) -> mujoco.MjSpec:
-    if path.suffix.lower() not in (".xml", ".mjcf"):
-        raise BadInput(f"{path.name} is not an MJCF model (.xml or .mjcf).")
     try:
         spec = mujoco.MjSpec.from_file(str(path.resolve()))
-        spec.copy().compile()
     except ValueError as error:
         raise BadInput(f"{path.name} is not a valid model: {' '.join(str(error).split())}") from error
     # The world has its own floor, light and cameras, the scene file says what is free, and only the arm is driven.
@@ -24,26 +21,23 @@ def read_mjcf(path: Path) -> mujoco.MjSpec:
     free = [joint for joint in spec.joints if joint.type == _Joint.mjJNT_FREE]
     for element in [*spec.keys, *spec.sensors, *spec.actuators, *spec.lights, *spec.cameras, *floors, *free]:
         spec.delete(element)
-    if not spec.geoms:
-        raise BadInput(f"{path.name} has no geometry.")
     if all(geom.group >= SHOWN_GROUPS for geom in spec.geoms):
         for geom in spec.geoms:
             geom.group = 0
+    for i, joint in enumerate(spec.joints):
+        joint.name = joint.name or f"joint{i + 1}"
     spec.option = mujoco.MjSpec().option
     return spec
 
 
-def scored_joints(spec: mujoco.MjSpec, name: str | None) -> tuple[str, ...]:
+def scored_joints(model: mujoco.MjModel, name: str | None) -> tuple[str, ...]:
     """The joint that the scene file names, else the model's only one."""
-    for i, joint in enumerate(spec.joints):
-        joint.name = joint.name or f"joint{i + 1}"
-    names = [joint.name for joint in spec.joints]
+    names = [model.joint(i).name for i in range(model.njnt)]
     if name is None and len(names) > 1:
         raise BadInput(f'the model has several joints. Set joint = "..." to one of: {", ".join(names)}.')
     if name is not None and name not in names:
         raise UnknownName("joint", name, names or ["none, as the model has no joints"])
     scored = (name,) if name else tuple(names)
-    model = spec.copy().compile()
     for joint in map(model.joint, scored):
         if joint.type[0] == _Joint.mjJNT_BALL or not joint.limited[0]:
             raise BadInput(f"joint {joint.name!r} must be a hinge or a slide with a range, from off to on.")

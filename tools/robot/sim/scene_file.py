@@ -13,8 +13,10 @@ from tools.errors import BadInput, UnknownName
 from tools.robot.sim.catalogue import OBJECTS, SCENES, built_in_object
 from tools.robot.sim.mjcf import read_mjcf, rescale, scored_joints
 from tools.robot.sim.scene import Scene, SceneObject
+from tools.robot.sim.shapes import new_model
 
 MAX_BYTES, MAX_OBJECTS = 1_000_000, 50
+SMALLEST, LARGEST = 0.005, 6.0  # m across
 
 Positive = Annotated[float, Field(gt=0)]
 
@@ -29,7 +31,7 @@ class _Entry(BaseModel):
     fixed: bool = False
     mass: Positive | None = None
     joint: str | None = None
-    balls: Annotated[int, Field(ge=0, le=0)] = 0
+    balls: Annotated[int, Field(ge=0)] = 0
 
 
 class _File(BaseModel):
@@ -73,15 +75,51 @@ def _parse(path: Path) -> _File:
 
 
 def _load_object(entry: _Entry, folder: Path, rng: Generator) -> SceneObject:
-    spec: mujoco.MjSpec
+    if entry.balls:
+        raise BadInput(f"{entry.model} has balls = {entry.balls}, but the arm can't pour. Leave the key out.")
     if entry.model in OBJECTS:
         spec, joints = built_in_object(entry.model, rng)
-        joints = scored_joints(spec, entry.joint) if entry.joint else joints
+        rescale(spec, entry.scale)
     else:
-        path = folder / Path(entry.model.replace("\\", "/")).expanduser()
-        if not path.is_file():
-            raise UnknownName("model", entry.model, [*OBJECTS, f"or an MJCF file that exists in {folder.resolve()}"])
-        spec = read_mjcf(path)
-        joints = scored_joints(spec, entry.joint)
-    rescale(spec, entry.scale)
+        spec, joints = _read_model(folder / Path(entry.model.replace("\\", "/")).expanduser(), entry.scale), ()
+    try:
+        model = spec.copy().compile()
+    except ValueError as error:
+        raise BadInput(f"{entry.model} is not a valid model: {' '.join(str(error).split())}") from error
+    _check_size(entry, model)
+    joints = joints if joints and not entry.joint else scored_joints(model, entry.joint)
     return SceneObject(entry.model, spec, entry.pos, np.radians(entry.yaw_deg), entry.fixed, entry.mass, joints)
+
+
+def _read_model(path: Path, scale: float) -> mujoco.MjSpec:
+    if not path.is_file():
+        raise BadInput(f"the model {path} does not exist, and is no built-in object ({', '.join(OBJECTS)}).")
+    suffix = path.suffix.lower()
+    if suffix in (".xml", ".mjcf"):
+        spec = read_mjcf(path)
+        rescale(spec, scale)
+        return spec
+    from tools.robot.sim import meshes, urdf  # trimesh is slow to import
+
+    if suffix == ".urdf":
+        return urdf.read_urdf(path, scale)
+    if suffix not in meshes.SUFFIXES:
+        raise UnknownName("kind of model", suffix, (".xml", ".mjcf", ".urdf", *meshes.SUFFIXES))
+    triangles = meshes.read_triangles(path, np.diag([scale, scale, scale, 1]))
+    spec, body = new_model()
+    meshes.add_visible(spec, body, triangles)
+    meshes.add_solid(spec, body, triangles)
+    return spec
+
+
+def _check_size(entry: _Entry, model: mujoco.MjModel) -> None:
+    if not model.ngeom:
+        raise BadInput(f"{entry.model} has no surface.")
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    size = float(np.max(np.ptp(data.geom_xpos, axis=0)) + 2 * np.max(model.geom_aabb[:, 3:]))
+    if size > LARGEST:
+        hint = f"If it is in millimetres, set scale = {entry.scale / 1000:g}; if in centimetres, {entry.scale / 100:g}."
+        raise BadInput(f"{entry.model} is about {size:.0f} m across. {hint}")
+    if size < SMALLEST:
+        raise BadInput(f"{entry.model} is only {1000 * size:.2g} mm across. Check its scale.")

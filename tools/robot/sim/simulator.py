@@ -22,6 +22,7 @@ SUBSTEPS = round(CONTROL_PERIOD / TIMESTEP)
 FINGER_SPEED = 0.05  # m/s, each
 TORQUE_FILTER = 0.04  # s: the time constant that smooths the joints' external torques
 CONTACT_DAMPING = (200.0, 0.5)  # N s/m and N m s/rad
+ELBOW_STOP = -0.8  # rad
 DRIP = 0.1  # of a valve's range: below this it is shut
 
 
@@ -143,6 +144,8 @@ class Simulator:
         here, there = self.data.site(self._hand), self._goal.site(self._hand)
         error = np.r_[there.xpos - here.xpos, log(there.xmat.reshape(3, 3) @ here.xmat.reshape(3, 3).T)]
         correction = J.T @ (np.repeat(CONTACT_STIFFNESS, 3) * (error - J @ (goal - q)))
+        # The hand's springs lose their hold on a straightening elbow, so it has a stop of its own.
+        correction[3] -= (150 * (q[3] - ELBOW_STOP) + 15 * speed[3]) * (q[3] > ELBOW_STOP)
         return lambda target: q + (spring @ (target - q) + correction - damper @ speed) / STIFFNESS
 
     def _close_toward(self, finger: float) -> None:

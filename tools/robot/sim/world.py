@@ -1,7 +1,7 @@
 """Assembles the room, the arm, the cameras and a scene's objects into one MuJoCo model."""
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import mujoco
 import numpy as np
@@ -68,7 +68,27 @@ def build_world(scene: Scene) -> World:
             model.body_inertia[parts] *= ratio
     _steady_joints(model)
     mujoco.mj_setConst(model, mujoco.MjData(model))
+    _check_arm_is_free(model, qpos, objects)
     return World(model, qpos, objects)
+
+
+def _check_arm_is_free(model: mujoco.MjModel, qpos: Array, objects: list[Placed]) -> None:
+    data = mujoco.MjData(model)
+    data.qpos = qpos
+    mujoco.mj_kinematics(model, data)
+    # By distance, not by contact: MuJoCo makes none between the arm's base and another fixed body.
+    root, solid = model.body_rootid[model.geom_bodyid], model.geom_contype > 0
+    arm = np.flatnonzero(solid & (root == model.body("link0").id))
+    for item in objects:
+        for ours, theirs in product(arm, np.flatnonzero(solid & (root == item.body))):
+            close = (
+                np.linalg.norm(data.geom_xpos[ours] - data.geom_xpos[theirs]) < model.geom_rbound[[ours, theirs]].sum()
+            )
+            if close and mujoco.mj_geomDistance(model, data, ours, theirs, 0.01, None) < -0.002:
+                link = model.body(model.geom_bodyid[ours]).name
+                raise BadInput(
+                    f"{item.name} is inside the arm ({link}), whose base is the origin. Change its pos or scale."
+                )
 
 
 def _add_servos(spec: mujoco.MjSpec) -> None:

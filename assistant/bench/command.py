@@ -1,0 +1,34 @@
+"""Runs a suite and prints its figures."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from assistant.bench.faucets import bench_faucets
+from assistant.bench.paper import bench_paper
+from tools.errors import BadInput, UnknownName
+from tools.perception.eyes import download_models
+from tools.robot.sim.scene_file import load_scene
+
+SUITES = {"faucets": bench_faucets, "paper": bench_paper}
+FIRST_SEED = 70_000  # the design was tuned on seeds under 1,000
+
+
+def bench(suite: str, folder: Path | None, full: bool, seed: int | None, out: Path, as_json: bool) -> None:
+    if suite not in SUITES:
+        raise UnknownName("suite", suite, SUITES)
+    scenes = sorted(folder.glob("*.toml")) if folder else []
+    if folder and not scenes:
+        raise BadInput(f"There is no scene file (*.toml) in {folder}.")
+    for scene in scenes:  # a mistake should show now, not after ten minutes
+        if not any(item.joints for item in load_scene(scene, 0).objects):
+            raise BadInput(f"{scene} has no joint to score.")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"Can't write to {out}: {error.strerror}. Choose another folder with --out.") from error
+    download_models(lambda text: print(text, file=sys.stderr))
+    figures = SUITES[suite](scenes, full, FIRST_SEED if seed is None else seed, out)
+    print(json.dumps([asdict(figure) for figure in figures], indent=1) if as_json else "\n".join(map(str, figures)))
+    print(f"Judged by the simulator. Intervals are 95%. Plots are in {out}.", file=sys.stderr)

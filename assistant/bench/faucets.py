@@ -1,0 +1,165 @@
+"""`affordant bench faucets`: attempts on objects that nothing was tuned on."""
+
+import json
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, cycle, islice
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure as Plot
+
+from assistant.api import Assistant
+from assistant.bench.figures import Figure, mean, share
+from assistant.bench.trials import MAX_ATTEMPTS, Run, Trial, in_parallel, run_in_order
+from assistant.bench.variations import vary, write_scene
+from tools.affordance.memory import Memory
+from tools.affordance.search import INGREDIENTS
+
+BASELINES = ("cem", "kdap", "uniform")
+OPEN = ("turn_on",)
+
+
+@dataclass(frozen=True)
+class Size:
+    """Objects in each row. Each is operated both ways, except to compare methods and at a new pose."""
+
+    generated: int
+    foreign: int
+    revisited: int
+    furniture: int
+    compared: int
+
+
+QUICK, FULL = Size(10, 6, 4, 6, 4), Size(50, 30, 50, 26, 12)
+
+
+def bench_faucets(scenes: Sequence[Path], full: bool, first_seed: int, out: Path) -> list[Figure]:
+    size, rng = FULL if full else QUICK, np.random.default_rng(first_seed)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        generated = [Trial(("kitchen", "faucet")[i % 2], first_seed + i) for i in range(size.generated)]
+        chosen = islice(cycle(rng.permutation(len(scenes))), size.foreign)
+        foreign = [Trial(str(vary(scenes[k], folder, rng, mirrored=i % 2 == 1))) for i, k in enumerate(chosen)]
+        furniture = [
+            Trial("kitchen", first_seed + i, ("drawer", "cabinet")[i % 2], ("open", "close"))
+            for i in range(size.furniture)
+        ]
+        alone = write_scene(
+            folder / "faucet.toml", {"object": [{"model": "faucet", "pos": [0.6, 0, 0], "fixed": True}]}
+        )
+        revisits = [
+            [Trial(str(vary(alone, folder, rng, mirrored=False)), first_seed + i, actions=OPEN) for _ in range(2)]
+            for i in range(size.revisited)
+        ]
+        compared = list(chain(*zip(generated, foreign, strict=False))) or generated
+        methods = [*BASELINES, *(f"auto-{ingredient}" for ingredient in INGREDIENTS)]
+        rows: dict[str, Sequence[Sequence[Trial]]] = {
+            "given scenes, with memory": [foreign] if foreign else [],  # the longest task goes first
+            "generated faucets": [[trial] for trial in generated],
+            "given scenes": [[trial] for trial in foreign],
+            "opened before, new pose": revisits,
+            "drawers and doors": [[trial] for trial in furniture],
+            **{m: [[replace(trial, method=m, actions=OPEN)] for trial in compared[: size.compared]] for m in methods},
+        }
+        done = iter(in_parallel(run_in_order, list(chain(*rows.values())), "faucets"))
+        runs = {name: list(chain(*islice(done, len(tasks)))) for name, tasks in rows.items()}
+    runs["opened before, new pose"] = runs["opened before, new pose"][1::2]
+    same_objects = [
+        run for run in runs["generated faucets"] + runs["given scenes"] if run.trial in compared[: size.compared]
+    ]
+    by_method = {"auto": [run for run in same_objects if run.action in OPEN]} | {m: runs[m] for m in methods}
+    (out / "faucets.json").write_text(
+        json.dumps({name: list(map(asdict, row)) for name, row in runs.items()}, indent=1)
+    )
+    _plot(by_method, out / "faucets.png")
+    return [*_headline(runs), _choosing_time(first_seed), *_comparison(by_method)]
+
+
+def _headline(runs: dict[str, list[Run]]) -> list[Figure]:
+    targets = {
+        "generated faucets": (0.98, 1.5),
+        "given scenes": (0.96, 1.5),
+        "given scenes, with memory": (0.96, 1.25),
+        "opened before, new pose": (0.98, None),
+        "drawers and doors": (0.95, 2.0),
+    }
+    figures, every = [], [run for name in targets for run in runs[name]]
+    for name, (success, attempts) in targets.items():
+        if row := runs[name]:
+            figures += [
+                share(f"{name}: success", [run.success for run in row], success),
+                mean(f"{name}: attempts of the successes", [run.attempts for run in row if run.success], attempts),
+                share(f"{name}: first try", [_within(run, 1) for run in row], None if attempts else 0.95),
+            ]
+    return [
+        *figures,
+        share("auto: force stayed under 100 N", [run.peak_force < 100 for run in every], 0.95),
+        share("auto: no other joint left over 10 degrees off", [run.disturbed <= 10 for run in every], 0.95),
+        share("all methods: no false success", [run.success or not run.claimed for run in chain(*runs.values())], 1.0),
+        mean("auto: peak force, N", [run.peak_force for run in every]),
+        mean("auto: robot seconds", [run.robot_seconds for run in every]),
+        mean("auto: seconds to compute, one core", [run.seconds for run in every]),
+    ]
+
+
+def _comparison(by_method: dict[str, list[Run]]) -> list[Figure]:
+    figures = []
+    for method, row in by_method.items():
+        figures += [share(f"{method}: success within {n}", [_within(run, n) for run in row]) for n in (1, 5, 10, 40)]
+        counts = [run.attempts if run.success else MAX_ATTEMPTS for run in row]
+        figures.append(mean(f"{method}: attempts, a failure as {MAX_ATTEMPTS}", counts))
+        figures.append(mean(f"{method}: robot seconds on these objects", [run.robot_seconds for run in row]))
+    return figures
+
+
+def _choosing_time(seed: int) -> Figure:
+    """From asking the memory to having the next contact, with the memory filled from real attempts and noise."""
+    from tools.affordance.notebook import Notebook
+    from tools.affordance.search import Search
+    from tools.affordance.tips import find_tips
+
+    rng = np.random.default_rng(seed)
+    with tempfile.TemporaryDirectory() as home:
+        for i in range(2):
+            with Assistant("faucet", seed + i, home) as robot:
+                robot.call("act", object="faucet", action="turn_on", max_attempts=3)
+        memory = Memory(Path(home))
+        real = memory.similar("turn_on", [np.zeros((1, 3))], 10)
+        noisy = [
+            replace(each, shape=each.shape + rng.normal(0, 0.002, each.shape.shape), gain=rng.choice([0.0, 1.0]))
+            for each in islice(cycle(real), 10_000)
+        ]
+        memory.add("faucet", "turn_on", "simulator", noisy)
+        points, seconds = (
+            np.concatenate([each.shape + rng.normal(0, 0.001, each.shape.shape) for each in real[:1] * 4]),
+            [],
+        )
+        for _ in range(5):
+            began = time.perf_counter()
+            notebook = Notebook(lambda shapes, count: memory.similar("turn_on", shapes, count))
+            Search(points, lambda cloud: find_tips(cloud, lambda ring: np.zeros(())), notebook, rng, 0.0).ask()
+            seconds.append(time.perf_counter() - began)
+    return mean("seconds to choose an attempt, with 10,000 in memory", seconds, 0.5)
+
+
+def _within(run: Run, attempts: int) -> bool:
+    return run.success and run.attempts <= attempts
+
+
+def _plot(by_method: dict[str, list[Run]], path: Path) -> None:
+    plot, budgets = Plot(figsize=(11, 4.2), layout="constrained"), np.arange(1, MAX_ATTEMPTS + 1)
+    panels = {"Methods": BASELINES, "auto with one ingredient left out": [m for m in by_method if "-" in m]}
+    for axes, (title, methods) in zip(plot.subplots(1, 2, sharey=True), panels.items(), strict=True):
+        for method in ("auto", *methods):
+            opened = [np.mean([_within(run, n) for run in by_method[method]]) for n in budgets]
+            style = {"color": "black", "linewidth": 3} if method == "auto" else {}
+            axes.step(budgets, opened, where="post", label=method, **style)  # type: ignore[arg-type]
+        axes.set(
+            title=title, xscale="log", xlabel="attempts", ylabel=f"share of {len(by_method['auto'])} faucets opened"
+        )
+        axes.set_xticks([1, 2, 5, 10, 20, 40], ["1", "2", "5", "10", "20", "40"])
+        axes.legend()
+    plot.savefig(path, dpi=90)

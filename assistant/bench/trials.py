@@ -1,0 +1,102 @@
+"""Runs actions in scenes, on all cores, and scores them from the saved world as an outsider would."""
+
+import multiprocessing
+import os
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import mujoco
+import numpy as np
+from tqdm import tqdm
+
+from assistant.api import Assistant
+from tools.geometry.pose import Array
+from tools.robot.sim.scene_file import load_scene
+
+Task, Done = TypeVar("Task"), TypeVar("Done")
+MAX_ATTEMPTS = 40
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each action in turn, in one scene."""
+
+    scene: str
+    seed: int = 0
+    object: str = "faucet"
+    actions: tuple[str, ...] = ("turn_on", "turn_off")
+    method: str = "auto"
+
+
+@dataclass(frozen=True)
+class Run:
+    trial: Trial
+    action: str
+    success: bool  # by the saved world, and not because it was so already
+    claimed: bool
+    attempts: int
+    peak_force: float  # N
+    disturbed: float  # degrees: the furthest that any other hinge was left from where it was
+    robot_seconds: float
+    seconds: float
+
+
+def run_in_order(trials: Sequence[Trial]) -> list[Run]:
+    """Trials that share one memory, which starts empty."""
+    runs = []
+    with tempfile.TemporaryDirectory() as home:
+        for trial in trials:
+            with Assistant(trial.scene, trial.seed, home) as robot:
+                robot.warm_up()
+                runs += [_run(robot, trial, action) for action in trial.actions]
+    return runs
+
+
+def in_parallel(work: Callable[[Task], Done], tasks: Sequence[Task], label: str) -> list[Done]:
+    # Workers take these from the environment when they start. They must not import from the working folder.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", PYTHONSAFEPATH="1")
+    workers = min(os.cpu_count() or 1, 6, len(tasks))  # each holds the models
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        return list(tqdm(pool.map(work, tasks), desc=label, total=len(tasks), disable=None, leave=False))
+
+
+def saved_world(robot: Assistant) -> tuple[mujoco.MjModel, Array]:
+    with tempfile.TemporaryDirectory() as folder:
+        robot.save_world(folder)
+        return mujoco.MjModel.from_binary_path(str(Path(folder, "world.mjb"))), np.load(Path(folder, "qpos.npy"))
+
+
+def scored_joints(model: mujoco.MjModel, trial: Trial) -> list[int]:
+    """Of the object with the trial's name or, in a scene file, of the first that has any."""
+    jointed = [(i, item) for i, item in enumerate(load_scene(trial.scene, trial.seed).objects) if item.joints]
+    i, item = next((pair for pair in jointed if pair[1].name == trial.object), jointed[0])
+    return [model.joint(f"{i}/{name}").id for name in item.joints]
+
+
+def _run(robot: Assistant, trial: Trial, action: str) -> Run:
+    (model, before), began = saved_world(robot), time.monotonic()
+    result = robot.call(
+        "act", object=trial.object, action=action, method=trial.method, max_attempts=MAX_ATTEMPTS
+    ).result
+    seconds, (_, after), joints = time.monotonic() - began, saved_world(robot), scored_joints(model, trial)
+    low, high = model.jnt_range[joints].T
+    opened = np.max((after[model.jnt_qposadr[joints]] - low) / (high - low))
+    done = opened > 0.9 if action in ("turn_on", "open") else opened < 0.1
+    hinges = np.flatnonzero(model.jnt_type == int(mujoco.mjtJoint.mjJNT_HINGE))[7:]
+    others = model.jnt_qposadr[np.setdiff1d(hinges, joints)]
+    return Run(
+        trial,
+        action,
+        success=bool(done and result["attempts"]),
+        claimed=bool(result["success"] and (result["attempts"] or not done)),
+        attempts=result["attempts"],
+        peak_force=result.get("peak_force", 0.0),
+        disturbed=float(np.degrees(np.abs(after - before)[others]).max(initial=0)),
+        robot_seconds=result.get("robot_seconds", 0.0),
+        seconds=seconds,
+    )
