@@ -26,6 +26,7 @@ class _Lead:
     rank: float
     pinch: Pinch
     refiner: CrossEntropy | None = None  # over small shifts of the grip
+    untried: bool = False  # a tip as it was last seen; a better look replaces it
 
 
 class Search:
@@ -48,7 +49,7 @@ class Search:
         self._began_half_open = progress > CHANGE
         self.helpful: Touch | None = None  # the last touch that made progress
         self._leads: list[_Lead] = []
-        self._proposed: list[Array] = []
+        self._tried: list[Array] = []
         self.see(points, progress)
         spare = rng.choice(points, 4 * SPARE_PLACES if without == "shape" else SPARE_PLACES)
         self._leads += [_Lead(0.002, self._first_try(tip_at(points, at, 0.002))) for at in spare]
@@ -60,10 +61,11 @@ class Search:
         self._progress = progress
         self._points, self._tips = points, [] if self._without == "shape" else self._propose(points)
         self._notebook.see(points, self._tips)
-        for tip in self._tips:
-            if all(np.linalg.norm(tip.point - other) > SAME_PLACE for other in self._proposed):
-                self._proposed.append(tip.point)
-                self._leads.append(_Lead(tip.promise, self._first_try(tip)))
+        self._leads = [lead for lead in self._leads if not lead.untried] + [
+            _Lead(tip.promise, self._first_try(tip), untried=True)
+            for tip in self._tips
+            if all(np.linalg.norm(tip.point - place) > SAME_PLACE for place in self._tried)
+        ]
 
     def prospects(self) -> tuple[Array, Array]:
         """The places (n, 3) still to try, and the rank (n,) of each."""
@@ -79,6 +81,7 @@ class Search:
         self._lead, pinch = leads[best], leads[best].pinch
         del self._leads[best]
         tip = self._where_now(pinch.tip)
+        self._tried.append(tip.point)
         self._shift = self._lead.refiner.draw() if self._lead.refiner else np.zeros(3)
         return replace(pinch, tip=replace(tip, point=tip.point + self._shift, section=tip.section - self._shift))
 
@@ -130,7 +133,7 @@ class Search:
     ) -> None:
         assert touch.T_world_hand is not None
         held = touch.T_world_hand
-        self._proposed.append(held[:3, 3])
+        self._tried.append(held[:3, 3])
         # If the cameras can't see it any more, the part is as the fingers felt it.
         section = np.array([(0, -1, 0), (0, 1, 0), (1, 0, 0), (-1, 0, 0)]) @ held[:3, :3].T * touch.width / 2
         tip = Tip(held[:3, 3], -held[:3, 2], section, 1.0)
@@ -149,10 +152,14 @@ class Search:
         if self._without != "cem" and (refiner or touch.T_world_hand is None or gain > 0.005):
             refiner = refiner or self._refiner(pinch.tip)
             refiner.tell(self._shift, gain + 0.01 * (touch.T_world_hand is not None))
+        if pinch.purpose == "go_on" and touch.T_world_hand is not None and tries == 1:
+            # It was held and pushed to no effect, so the direction is in doubt.
+            stiff = unit(np.cross(pinch.tip.outward, pinch.motion.heading)) if pinch.motion else None
+            self._leads.append(_Lead(0.9, Pinch(tip, tries=tries, stiff=stiff), refiner))
         if pinch.purpose in ("go_on", "put_back"):
             stiff = pinch.motion.heading if pinch.motion and not pinch.motion.is_spin else None
             again = replace(pinch, tip=tip, tries=tries, stiff=stiff, T_world_hand=None)
-            self._leads.append(_Lead(URGENT if tries < 3 else 0.5**tries, again, refiner))
+            self._leads.append(_Lead(URGENT if tries < 3 and touch.T_world_hand is None else 0.8**tries, again, refiner))
             return
         gave = touch.loose[0] if len(touch.loose) == 2 else touch.motion.heading if touch.motion else None
         stiff = None if gave is None else unit(np.cross(pinch.tip.outward, gave))
@@ -167,6 +174,7 @@ class Search:
 
     def _where_now(self, tip: Tip) -> Tip:
         gaps = [np.linalg.norm(other.point - tip.point) for other in self._tips]
-        if gaps and min(gaps) < SAME_PLACE:
+        slipped = np.ptp(tip.section) < 0.002  # then the hand was not quite where the part is
+        if gaps and min(gaps) < SAME_PLACE * (2.5 if slipped else 1):
             return replace(self._tips[int(np.argmin(gaps))], promise=tip.promise)
         return tip

@@ -34,7 +34,7 @@ def find_tips(points: Array, hidden_share: HiddenShare) -> list[Tip]:
         odds = np.interp(overhang, (0.1, 0.16), (1.0, 0.3)) * np.interp(tip.outward[2], (-0.7, -0.3), (0.3, 1.0))
         odds *= np.interp(tip.point[2] - floor, (0.01, 0.025), (0.05, 1.0))
         # A sliver of something larger, all that the cameras saw of it, has no air around it.
-        odds *= np.interp(hidden_share(_ring(tip)), (0.2, 0.6), (1.0, 0.05))
+        odds *= np.interp(hidden_share(_ring(tip)), (0.17, 0.42), (1.0, 0.08))
         tips.append(replace(tip, promise=float(tip.promise * odds)))
     return sorted(tips, key=lambda tip: -tip.promise)[:MOST_TIPS]
 
@@ -119,13 +119,15 @@ def _describe(points: Array, graph: csr_array, end: int, length: float) -> Tip:
 
 
 def _knob(points: Array, end: Array) -> Tip | None:
-    """The top of an upright post that fits between the fingers."""
+    """The top of an upright post or plate that fits between the fingers."""
     slab = points[(np.abs(points[:, 2] - end[2] + 0.005) < 0.02) & (np.linalg.norm(points - end, axis=1) < 0.09)]
     _, piece = connected_components(neighbour_graph(slab, LINK))
     top = slab[piece == piece[np.linalg.norm(slab - end, axis=1).argmin()]]
     if top[:, 2].max() > end[2] + 0.012 or np.ptp(top[:, :2], axis=0).max() > 0.068:
         return None
-    knob = cut(top[top[:, 2] > top[:, 2].max() - 2 * GRIP_INSET], UP, 0.1)
+    knob = cut(top[top[:, 2] > top[:, 2].max() - 2 * GRIP_INSET], UP, 0.15)
+    if np.ptp(knob.section @ np.cross(UP, widest_across(knob.section, UP))) < 0.012:  # a paddle, or a wing that turns
+        return replace(knob, promise=0.5 * min(np.ptp(top[:, 2]) / 0.02, 1), part=top, guesses=_swings(points, knob, 0.05))
     return replace(knob, part=top, guesses=(Arc.spin(UP, 1.6), Arc.spin(-UP, 1.6)))
 
 

@@ -117,7 +117,7 @@ class Cell:
         if job.judge.progress() > SUCCESS:
             raise BadInput(f"The {name} is already {STATE_AFTER[action]}, so there is nothing to practise.")
         learner = sampler(job, region, iterations, samples=50 if reward == "dense" else 20)
-        result |= practise(job, learner, self._referee.episodes(action, job.survey.points, dense=reward == "dense"))
+        result |= practise(job, learner, self._referee.episodes(name, action, job.survey.points, dense=reward == "dense"))
         if region in ("mask", "box"):
             self._known[name].practised[action] = learner
         return result
@@ -160,18 +160,18 @@ class Cell:
             self._emit(Status("Letting go and moving out of the way"))
             withdraw(self._arm, self._last_survey.obstacles)
         job = self._find(name, action)
-        self._last_survey = job.survey
+        self._last_survey = self._known[name].survey = job.survey
         return job
 
     def _find(self, name: str, action: str, show: bool = True) -> Job:
-        eyes, view = self.eyes, self._arm.observe()
+        eyes, view, known = self.eyes, self._arm.observe(), self._known[name]
         self._emit(Status(f"Looking for the {name}"))
-        if (sighting := eyes.locate(view, name)) is None:
+        if (sighting := eyes.locate(view, name, known.survey.points if known.survey else None)) is None:
             raise NotFound(name)
         if show:
             self._emit(Picture("mask", f"I found the {name}.", mask_picture(view, sighting)))
         survey = Survey(self._arm, view, sighting.mask)
-        judge = self._referee.judge(action, survey.points)
+        judge = self._referee.judge(name, action, survey.points)
         loop = AttemptLoop(self._arm, judge, lambda number: self._emit(Status(f"Attempt {number}")))
 
         def keep(experience: Experience) -> None:

@@ -25,6 +25,7 @@ BASELINES = ("uniform", *(f"auto-{ingredient}" for ingredient in INGREDIENTS))  
 class Acquaintance:
     """What is known of one object as it stands. A reset or a restart ends it; the memory outlives both."""
 
+    survey: Survey | None = None
     last_action: str | None = None
     last_helpful: Touch | None = None
     practised: dict[str, CEM] = field(default_factory=dict)  # by action
@@ -55,7 +56,7 @@ def _search(job: Job, known: Acquaintance, without: str | None) -> Iterator[Atte
             survey.look_closer(held)
 
     look_closer(undo.T_world_hand if undo else None)
-    if not undo and not any(tip.promise > 0.25 for tip in propose(survey.points)):
+    if not undo and not any(tip.promise > 0.45 for tip in propose(survey.points)):
         look_closer()  # nothing here looks like a handle, so it may be on the far side
     search = Search(survey.points, propose, job.notebook, job.rng, job.judge.progress(), undo, without)
     job.show_places("Where I expect it to give.", *search.prospects())

@@ -4,8 +4,11 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import near
+from tools.geometry.pose import Array
 from tools.perception import descriptor, outliner
 from tools.perception.pretrained import model_folder
 from tools.perception.descriptor import Describer
@@ -21,9 +24,17 @@ class Eyes:
     def __init__(self, finder: Finder, outliner: Outliner) -> None:
         self.finder, self.outliner = finder, outliner
 
-    def locate(self, view: Observation, name: str) -> Sighting | None:
-        found = next((sighting for sighting in self.finder.find_all(view) if sighting.name == name), None)
-        return self.outline(view, found) if found else None
+    def locate(self, view: Observation, name: str, last_seen: Array | None = None) -> Sighting | None:
+        """`last_seen` (n, 3) is where the object of that name was. While it is still there, it is the one meant."""
+        found = [sighting for sighting in self.finder.find_all(view) if sighting.name == name]
+        if last_seen is not None:
+            close = view.valid & np.all((view.points > last_seen.min(axis=0)) & (view.points < last_seen.max(axis=0)), axis=-1)
+            close[close] = near(view.points[close], last_seen, 0.003)
+            if near(last_seen[::10], view.points[close], 0.004).mean() > 0.1:
+                # A cabinet with its door open may no longer look like one.
+                there = [sighting for sighting in found if close[sighting.mask].mean() > 0.2]
+                found = [replace(there[0], mask=there[0].mask | close) if there else Sighting(name, close, 1.0)]
+        return self.outline(view, found[0]) if found else None
 
     def outline(self, view: Observation, found: Sighting) -> Sighting:
         """The outliner's mask, checked against depth: it leaks onto the background, and drops thin levers."""

@@ -16,7 +16,7 @@ from tools.perception.sighting import Sighting
 
 EXAMPLES_FILE = Path(__file__).with_name("examples.npz")
 LOOK_WIDTH, SIZE_WIDTH, RIDGE = 0.8, 2.0, 0.05
-FOUND = 0.4
+FOUND = 0.33
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,7 +78,9 @@ class Survey:
 
     def follow_part(self, part: Array, T_now_before: Array) -> None:
         """A part (n, 3) has been moved. Until the next look, keep clear of where it must be now."""
-        self.obstacles = self.obstacles.without(part).including(transform(T_now_before, part))
+        moved = transform(T_now_before, part)
+        self.obstacles = self.obstacles.without(part).including(moved)
+        self.points = np.r_[self.points[~near(self.points, part, PITCH / 2)], moved]
 
     def _adopt_fittings(self) -> None:
         """Something small that hangs in the air next to the object is part of it, whatever the mask says."""

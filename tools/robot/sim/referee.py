@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from tools.geometry.pose import Array, unit
+from tools.robot.sim.catalogue import OBJECTS
 from tools.robot.sim.simulator import Simulator
 
 EPISODE_STEPS = 500
@@ -15,20 +16,21 @@ class SimulatorReferee:
     def __init__(self, simulator: Simulator) -> None:
         self._simulator = simulator
 
-    def judge(self, action: str, points: Array) -> "JointJudge":
-        return JointJudge(self._simulator, self._scored_joints(points), opening=action in ("turn_on", "open"))
+    def judge(self, name: str, action: str, points: Array) -> "JointJudge":
+        return JointJudge(self._simulator, self._scored_joints(name, points), opening=action in ("turn_on", "open"))
 
-    def episodes(self, action: str, points: Array, dense: bool) -> "TurnFaucetEpisodes":
-        return TurnFaucetEpisodes(self._simulator, self.judge(action, points), dense)
+    def episodes(self, name: str, action: str, points: Array, dense: bool) -> "TurnFaucetEpisodes":
+        return TurnFaucetEpisodes(self._simulator, self.judge(name, action, points), dense)
 
-    def _scored_joints(self, points: Array) -> list[int]:
-        """Those of the jointed object that the points lie on."""
+    def _scored_joints(self, name: str, points: Array) -> list[int]:
+        """Those of the jointed object that the points lie on, unless it is known to be something else."""
         model, data = self._simulator.model, self._simulator.data
         eye, geom, owners = data.camera("fixed").xpos, np.zeros(1, np.int32), []
         for ray in unit(points[:: len(points) // 200 + 1] - eye):
             mujoco.mj_ray(model, data, eye, ray, None, True, -1, geom)
             owners.append(model.body_rootid[model.geom_bodyid[geom[0]]] if geom[0] >= 0 else 0)
-        hits = {owners.count(item.body): item.joints for item in self._simulator.world.objects if item.joints}
+        possible = [item for item in self._simulator.world.objects if item.name == name or item.name not in OBJECTS]
+        hits = {owners.count(item.body): item.joints for item in possible if item.joints}
         return hits[max(hits)] if hits and max(hits) > len(owners) / 4 else []
 
 
