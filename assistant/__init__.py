@@ -9,21 +9,28 @@ if TYPE_CHECKING:
     from assistant.api import Assistant, Reply
     from assistant.toolbox import Call
     from tools.affordance.cem import CEM
+    from tools.affordance.kdap import KDAP
+    from tools.affordance.learner import Outcome, Touch
+    from tools.affordance.predictor import Predictor
     from tools.errors import AffordantError, BadInput
     from tools.events import Attempted, Picture, Status
     from tools.motion.dmp import PoseDMP, Trajectory
 
 __all__ = [
     "CEM",
+    "KDAP",
     "AffordantError",
     "Assistant",
     "Attempted",
     "BadInput",
     "Call",
+    "Outcome",
     "Picture",
     "PoseDMP",
+    "Predictor",
     "Reply",
     "Status",
+    "Touch",
     "Trajectory",
 ]
 
@@ -32,6 +39,9 @@ _HOMES = {
     "assistant.api": ("Assistant", "Reply"),
     "assistant.toolbox": ("Call",),
     "tools.affordance.cem": ("CEM",),
+    "tools.affordance.kdap": ("KDAP",),
+    "tools.affordance.learner": ("Outcome", "Touch"),
+    "tools.affordance.predictor": ("Predictor",),
     "tools.errors": ("AffordantError", "BadInput"),
     "tools.events": ("Attempted", "Picture", "Status"),
     "tools.motion.dmp": ("PoseDMP", "Trajectory"),

@@ -54,7 +54,7 @@ def _practised(result: Result) -> str:
 
 def _recalled(result: Result) -> str:
     lines = [
-        f"{_count(entry['attempts'], 'attempt')} to {_verb(entry)} a {entry['object']}, of which {entry['worked']} helped"
+        f"{_count(entry['attempts'], 'attempt')} to {_verb(entry)} a {entry['object']} ({entry['worked']} helped)"
         for entry in result["known"]
     ]
     return f"I remember {'; '.join(lines)}." if lines else "I remember nothing about that yet."

@@ -51,7 +51,7 @@ def test_a_goal_that_holds_takes_no_attempt_and_no_motion(tmp_path):
     ("args", "message"),
     [
         ({"object": "toaster"}, "faucet, drawer"),
-        ({"action": "juggle"}, "turn_on, turn_off"),
+        ({"action": "juggle"}, "turn_on, turn_off, open, close"),
         ({"object": "mug"}, "works on: faucet"),
         ({"method": "luck"}, "auto, cem"),
         ({"max_attempts": 0}, "max_attempts"),
@@ -116,3 +116,17 @@ def test_cem_acts_without_resets_and_stops_at_its_limit(tmp_path):
         result = robot.call("act", object="faucet", action="turn_on", method="cem", max_attempts=4).result
         assert result["progress"] == pytest.approx(max(openness(robot, "lever"), 0), abs=0.001)
     assert 1 <= result["attempts"] == sum(isinstance(event, Attempted) for event in events) <= 4
+
+
+@pytest.mark.parametrize(("name", "joint"), [("drawer", "slide"), ("cabinet", "hinge")])
+@pytest.mark.parametrize("seed", [0, 5])
+def test_opens_and_closes_furniture_in_the_default_kitchen(name, joint, seed):
+    with Assistant(seed=seed) as robot:
+        assert not robot.chat(f"open the {name}").failed and openness(robot, joint) > 0.9
+        assert not robot.chat("now close it").failed and openness(robot, joint) < 0.1
+
+
+def test_kdap_as_published_opens_a_plain_lever(tmp_path):
+    with Assistant(tap_scene(tmp_path)) as robot:
+        assert robot.call("act", object="faucet", action="turn_on", method="kdap").result["success"]
+        assert openness(robot, "lever") > 0.9

@@ -7,7 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from assistant import AffordantError, Assistant, BadInput
+from tests.test_memory import experience
 from tests.worlds import openness, tap_scene
+from tools.affordance.memory import Memory
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -31,8 +33,8 @@ def says(text):
     return {"role": "assistant", "content": text}
 
 
-def calls(*arguments):
-    functions = [{"name": "act", "arguments": json.dumps({"object": "faucet", **args})} for args in arguments]
+def calls(*arguments, tool="act"):
+    functions = [{"name": tool, "arguments": json.dumps({"object": "faucet", **args})} for args in arguments]
     tool_calls = [{"id": f"call_{i}", "type": "function", "function": function} for i, function in enumerate(functions)]
     return {"role": "assistant", "content": None, "tool_calls": tool_calls}
 
@@ -92,3 +94,11 @@ def test_a_key_alone_does_not_choose_openai(server, monkeypatch):
     with Assistant() as robot:
         assert "not a large language model" in robot.chat("hello").text
     assert server.requests == []
+
+
+def test_a_model_cannot_confirm_forgetting(server, tmp_path):
+    Memory(tmp_path / "home").add("faucet", "turn_on", "simulator", [experience(0)])
+    server.script = [calls({"confirm": True}, tool="forget"), says("All gone.")]
+    with connect(server, tap_scene(tmp_path)) as robot:
+        assert robot.chat("tidy up").text.startswith("Shall I forget")
+    assert Memory(tmp_path / "home").summary()

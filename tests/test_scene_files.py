@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from assistant import Assistant, BadInput
-from tests.worlds import TAP, saved_world, scene_file, tap_scene
+from assistant.bench.trials import saved_world
+from tests.worlds import TAP, scene_file, tap_scene
 
 TWO_JOINTS = TAP.format(joint='/><joint name="heat" axis="1 0 0" range="-20 20"')
 
@@ -51,6 +52,8 @@ def test_a_file_from_windows_reads_the_same(tmp_path):
         ({}, TWO_JOINTS, "several joints.*lever, heat"),
         ({"joint": "knob"}, TWO_JOINTS, "'knob'.*lever, heat"),
         ({}, TAP.format(joint="").replace('range="0 60"', ""), "with a range"),
+        ({"joint": "lever", "pos": [0.05, 0, 0]}, TWO_JOINTS, "tap.xml is inside the arm"),
+        ({"joint": "lever", "scale": 1000}, TWO_JOINTS, "millimetres, set scale = 1;"),
         ({}, "<mujoco><worldbody>", "not a valid model"),
     ],
 )

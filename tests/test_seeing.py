@@ -14,13 +14,12 @@ def overlaps(scene, seed, names):
     view, found = Arm(simulator).observe(), {}
     for name in names:
         sighting = default_eyes(print).locate(view, name)
-        truth = np.zeros(view.depth.shape, bool)
+        truths = [np.zeros(view.depth.shape, bool)]
         for item in simulator.world.objects:
             if item.name == name:
-                truth = simulator.true_mask(
-                    simulator.model.jnt_bodyid[item.joints[0]] if name == "drawer" else item.body
-                )
-        found[name] = sighting and (truth & sighting.mask).sum() / (truth | sighting.mask).sum()
+                bodies = [item.body, *simulator.model.jnt_bodyid[item.joints][: name == "drawer"]]  # or just its front
+                truths += map(simulator.true_mask, bodies)
+        found[name] = sighting and max((t & sighting.mask).sum() / (t | sighting.mask).sum() for t in truths)
     simulator.close()
     return found
 

@@ -38,6 +38,7 @@ def test_torques_stay_within_the_limits(empty):
 
 @pytest.mark.parametrize("camera", ["fixed", "wrist"])
 def test_depth_puts_the_table_at_zero(empty, camera):
+    Arm(empty).travel([Kinematics().solve_anew(pose((0.3, 0.4, 0.5), DOWN))])
     view = empty.observe(camera)
     middle = view.points[view.depth.shape[0] // 2 - 20 :][:40, view.depth.shape[1] // 2]
     np.testing.assert_allclose(middle[:, 2], 0, atol=5e-4)

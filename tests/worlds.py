@@ -1,12 +1,13 @@
 """Small scenes for tests, and the truth about a world as an outside scorer would read it."""
 
 import sys
-import tempfile
 from pathlib import Path
 
-import mujoco
 import numpy as np
 import pytest
+
+from assistant.bench.trials import saved_world
+from assistant.bench.variations import write_scene
 
 COMMAND = str(Path(sys.executable).with_name("affordant"))
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -34,30 +35,13 @@ def scene_file(folder, *objects, **models):
     """Each object is a dict of a scene file's keys; `models` are written beside it as NAME.xml."""
     for name, text in models.items():
         (folder / f"{name}.xml").write_text(text)
-    lines = []
-    for item in objects:
-        lines += [
-            "[[object]]",
-            *(
-                f"{key} = {str(value).lower() if isinstance(value, bool) else repr(value)}"
-                for key, value in item.items()
-            ),
-        ]
-    path = folder / "scene.toml"
-    path.write_text("\n".join(lines))
-    return path
+    return write_scene(folder / "scene.toml", {"object": objects})
 
 
 def tap_scene(folder, joint='frictionloss="0.3"', **keys):
     return scene_file(
         folder, {"model": "tap.xml", "pos": [0.58, 0, 0], "fixed": True, **keys}, tap=TAP.format(joint=joint)
     )
-
-
-def saved_world(robot):
-    with tempfile.TemporaryDirectory() as folder:
-        robot.save_world(folder)
-        return mujoco.MjModel.from_binary_path(f"{folder}/world.mjb"), np.load(f"{folder}/qpos.npy")
 
 
 def qpos(robot):

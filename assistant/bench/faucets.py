@@ -17,6 +17,8 @@ from assistant.bench.trials import MAX_ATTEMPTS, Run, Trial, in_parallel, run_in
 from assistant.bench.variations import vary, write_scene
 from tools.affordance.memory import Memory
 from tools.affordance.search import INGREDIENTS
+from tools.cell.methods import CHOOSING
+from tools.events import Attempted, Event, Picture
 
 BASELINES = ("cem", "kdap", "uniform")
 OPEN = ("turn_on",)
@@ -65,7 +67,7 @@ def bench_faucets(scenes: Sequence[Path], full: bool, first_seed: int, out: Path
             **{m: [[replace(trial, method=m, actions=OPEN)] for trial in compared[: size.compared]] for m in methods},
         }
         done = iter(in_parallel(run_in_order, list(chain(*rows.values())), "faucets"))
-        runs = {name: list(chain(*islice(done, len(tasks)))) for name, tasks in rows.items()}
+        runs: dict[str, list[Run]] = {name: list(chain(*islice(done, len(tasks)))) for name, tasks in rows.items()}
     runs["opened before, new pose"] = runs["opened before, new pose"][1::2]
     same_objects = [
         run for run in runs["generated faucets"] + runs["given scenes"] if run.trial in compared[: size.compared]
@@ -75,7 +77,7 @@ def bench_faucets(scenes: Sequence[Path], full: bool, first_seed: int, out: Path
         json.dumps({name: list(map(asdict, row)) for name, row in runs.items()}, indent=1)
     )
     _plot(by_method, out / "faucets.png")
-    return [*_headline(runs), _choosing_time(first_seed), *_comparison(by_method)]
+    return [*_headline(runs), *_choosing_time(first_seed), *_comparison(by_method)]
 
 
 def _headline(runs: dict[str, list[Run]]) -> list[Figure]:
@@ -115,34 +117,33 @@ def _comparison(by_method: dict[str, list[Run]]) -> list[Figure]:
     return figures
 
 
-def _choosing_time(seed: int) -> Figure:
-    """From asking the memory to having the next contact, with the memory filled from real attempts and noise."""
-    from tools.affordance.notebook import Notebook
-    from tools.affordance.search import Search
-    from tools.affordance.tips import find_tips
-
-    rng = np.random.default_rng(seed)
+def _choosing_time(seed: int) -> list[Figure]:
+    """With a memory of real attempts, repeated with noise and random outcomes."""
+    rng, choosing, planning = np.random.default_rng(seed), [], []
     with tempfile.TemporaryDirectory() as home:
-        for i in range(2):
-            with Assistant("faucet", seed + i, home) as robot:
-                robot.call("act", object="faucet", action="turn_on", max_attempts=3)
         memory = Memory(Path(home))
-        real = memory.similar("turn_on", [np.zeros((1, 3))], 10)
-        noisy = [
-            replace(each, shape=each.shape + rng.normal(0, 0.002, each.shape.shape), gain=rng.choice([0.0, 1.0]))
-            for each in islice(cycle(real), 10_000)
-        ]
-        memory.add("faucet", "turn_on", "simulator", noisy)
-        points, seconds = (
-            np.concatenate([each.shape + rng.normal(0, 0.001, each.shape.shape) for each in real[:1] * 4]),
-            [],
-        )
-        for _ in range(5):
-            began = time.perf_counter()
-            notebook = Notebook(lambda shapes, count: memory.similar("turn_on", shapes, count))
-            Search(points, lambda cloud: find_tips(cloud, lambda ring: np.zeros(())), notebook, rng, 0.0).ask()
-            seconds.append(time.perf_counter() - began)
-    return mean("seconds to choose an attempt, with 10,000 in memory", seconds, 0.5)
+        for i in range(4):
+            times: dict[str, float] = {}
+
+            def stamp(event: Event, times: dict[str, float] = times) -> None:
+                if not isinstance(event, Attempted):
+                    times.setdefault(event.name if isinstance(event, Picture) else event.text, time.perf_counter())
+
+            with Assistant("faucet", seed + i, home, on_event=stamp) as robot:
+                robot.call("act", object="faucet", action="turn_on", max_attempts=3)
+            if i == 0:
+                noisy = [
+                    replace(each, shape=rng.normal(each.shape, 0.002), gain=rng.choice([0.0, 1.0]))
+                    for each in islice(cycle(memory.similar("turn_on", [np.zeros((1, 3))], 10)), 10_000)
+                ]
+                memory.add("faucet", "turn_on", "simulator", noisy)
+            elif "Attempt 1" in times:
+                choosing.append(times["heat_map"] - times[CHOOSING])
+                planning.append(times["Attempt 1"] - times["heat_map"])
+    return [
+        mean("seconds to choose a contact, with 10,000 attempts in memory", choosing, 0.5),
+        mean("seconds more to plan its grasp and route", planning),
+    ]
 
 
 def _within(run: Run, attempts: int) -> bool:
@@ -150,13 +151,13 @@ def _within(run: Run, attempts: int) -> bool:
 
 
 def _plot(by_method: dict[str, list[Run]], path: Path) -> None:
-    plot, budgets = Plot(figsize=(11, 4.2), layout="constrained"), np.arange(1, MAX_ATTEMPTS + 1)
+    plot, budgets = Plot(figsize=(11, 4.2), layout="constrained"), range(1, MAX_ATTEMPTS + 1)
     panels = {"Methods": BASELINES, "auto with one ingredient left out": [m for m in by_method if "-" in m]}
     for axes, (title, methods) in zip(plot.subplots(1, 2, sharey=True), panels.items(), strict=True):
         for method in ("auto", *methods):
             opened = [np.mean([_within(run, n) for run in by_method[method]]) for n in budgets]
             style = {"color": "black", "linewidth": 3} if method == "auto" else {}
-            axes.step(budgets, opened, where="post", label=method, **style)  # type: ignore[arg-type]
+            axes.step(budgets, opened, where="post", label=method, **style)
         axes.set(
             title=title, xscale="log", xlabel="attempts", ylabel=f"share of {len(by_method['auto'])} faucets opened"
         )

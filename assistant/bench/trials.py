@@ -18,7 +18,8 @@ from assistant.api import Assistant
 from tools.geometry.pose import Array
 from tools.robot.sim.scene_file import load_scene
 
-Task, Done = TypeVar("Task"), TypeVar("Done")
+Task = TypeVar("Task")
+Done = TypeVar("Done")
 MAX_ATTEMPTS = 40
 
 

@@ -19,7 +19,7 @@ def find_handles(points: Array, pull: bool) -> list[Tip]:
     """The most promising first. Their guesses lead away from the panel if `pull`, else into it."""
     panels = list(_planes(points))
     flat = np.any([np.zeros(len(points), bool), *(on_it for _, on_it in panels)], axis=0)
-    handles = []
+    handles: list[Tip] = []
     for normal, on_it in panels:
         if abs(normal[2]) > 0.5:
             continue

@@ -23,7 +23,7 @@ FLIPS = np.array(
 
 
 class KDAP:
-    """A frame has z along the part and y along the motion. `progress` is the Judge's reading before the first attempt."""
+    """A frame has z along the part and y along the motion. `progress` is the Judge's reading at the start."""
 
     def __init__(
         self, points: Array, action: str, rng: Generator, progress: float = 0.0, notebook: Notebook | None = None

@@ -159,7 +159,9 @@ class Search:
         if pinch.purpose in ("go_on", "put_back"):
             stiff = pinch.motion.heading if pinch.motion and not pinch.motion.is_spin else None
             again = replace(pinch, tip=tip, tries=tries, stiff=stiff, T_world_hand=None)
-            self._leads.append(_Lead(URGENT if tries < 3 and touch.T_world_hand is None else 0.8**tries, again, refiner))
+            self._leads.append(
+                _Lead(URGENT if tries < 3 and touch.T_world_hand is None else 0.8**tries, again, refiner)
+            )
             return
         gave = touch.loose[0] if len(touch.loose) == 2 else touch.motion.heading if touch.motion else None
         stiff = None if gave is None else unit(np.cross(pinch.tip.outward, gave))

@@ -28,15 +28,19 @@ def find_tips(points: Array, hidden_share: HiddenShare) -> list[Tip]:
     base = np.flatnonzero(points[:, 2] < floor + 0.008)
     footprint, tips = KDTree(points[base, :2]), []
     for end, length in _peaks(_distance_from(base, points, graph), graph):
-        tip = _describe(points, graph, end, length)
-        # A spout reaches far out from where it stands, and points down.
         overhang = footprint.query(points[end, :2])[0]
-        odds = np.interp(overhang, (0.1, 0.16), (1.0, 0.3)) * np.interp(tip.outward[2], (-0.7, -0.3), (0.3, 1.0))
-        odds *= np.interp(tip.point[2] - floor, (0.01, 0.025), (0.05, 1.0))
-        # A sliver of something larger, all that the cameras saw of it, has no air around it.
-        odds *= np.interp(hidden_share(_ring(tip)), (0.17, 0.42), (1.0, 0.08))
-        tips.append(replace(tip, promise=float(tip.promise * odds)))
-    return sorted(tips, key=lambda tip: -tip.promise)[:MOST_TIPS]
+        for tip in filter(None, (_lever(points, graph, end, length), _knob(points, points[end]))):
+            # A spout reaches far out from where it stands, and points down.
+            odds = np.interp(overhang, (0.1, 0.16), (1.0, 0.3)) * np.interp(tip.outward[2], (-0.7, -0.3), (0.3, 1.0))
+            odds *= np.interp(tip.point[2] - floor, (0.01, 0.025), (0.05, 1.0))
+            # A sliver of something larger, all that the cameras saw of it, has no air around it.
+            odds *= np.interp(hidden_share(_ring(tip)), (0.17, 0.42), (1.0, 0.08))
+            tips.append(replace(tip, promise=float(tip.promise * odds)))
+    distinct: list[Tip] = []
+    for tip in sorted(tips, key=lambda tip: -tip.promise):
+        if all(np.linalg.norm(tip.point - better.point) > 0.012 for better in distinct):
+            distinct.append(tip)
+    return distinct[:MOST_TIPS]
 
 
 def tip_at(points: Array, centre: Array, promise: float, outward: Array | None = None) -> Tip:
@@ -96,15 +100,13 @@ def _peaks(height: Array, graph: csr_array) -> list[tuple[int, float]]:
     return [(int(peak), float(rise)) for peak, rise in peaks if rise >= SHORTEST_BRANCH]
 
 
-def _describe(points: Array, graph: csr_array, end: int, length: float) -> Tip:
+def _lever(points: Array, graph: csr_array, end: int, length: float) -> Tip:
     # Measuring along the surface keeps a lever apart from the column that it stands close to.
     from_end = dijkstra(graph, indices=end, limit=max(length, 0.05))
     span = float(np.clip(length, 0.02, 0.045))
     branch = points[from_end <= span]
     axes = principal_axes(branch)
     spread = np.ptp(branch @ axes.T, axis=0)
-    if spread[0] < 1.3 * spread[1] and (knob := _knob(points, points[end])):
-        return knob
     rough = unit(points[from_end <= span / 2].mean(axis=0) - branch.mean(axis=0) + 1e-9)
     outward = axes[0] * np.sign(axes[0] @ rough or 1) if spread[0] > 1.3 * spread[1] else rough
     grip = branch[(branch @ outward).max() - branch @ outward < 2 * GRIP_INSET]
@@ -123,11 +125,13 @@ def _knob(points: Array, end: Array) -> Tip | None:
     slab = points[(np.abs(points[:, 2] - end[2] + 0.005) < 0.02) & (np.linalg.norm(points - end, axis=1) < 0.09)]
     _, piece = connected_components(neighbour_graph(slab, LINK))
     top = slab[piece == piece[np.linalg.norm(slab - end, axis=1).argmin()]]
-    if top[:, 2].max() > end[2] + 0.012 or np.ptp(top[:, :2], axis=0).max() > 0.068:
+    if len(top) < 20 or top[:, 2].max() > end[2] + 0.012 or np.ptp(top[:, :2], axis=0).max() > 0.07:
         return None
-    knob = cut(top[top[:, 2] > top[:, 2].max() - 2 * GRIP_INSET], UP, 0.15)
+    knob = cut(top[top[:, 2] > top[:, 2].max() - 2 * GRIP_INSET], UP, 0.3)
     if np.ptp(knob.section @ np.cross(UP, widest_across(knob.section, UP))) < 0.012:  # a paddle, or a wing that turns
-        return replace(knob, promise=0.5 * min(np.ptp(top[:, 2]) / 0.02, 1), part=top, guesses=_swings(points, knob, 0.05))
+        return replace(
+            knob, promise=0.35 * min(np.ptp(top[:, 2]) / 0.02, 1), part=top, guesses=_swings(points, knob, 0.05)
+        )
     return replace(knob, part=top, guesses=(Arc.spin(UP, 1.6), Arc.spin(-UP, 1.6)))
 
 

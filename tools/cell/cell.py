@@ -117,7 +117,9 @@ class Cell:
         if job.judge.progress() > SUCCESS:
             raise BadInput(f"The {name} is already {STATE_AFTER[action]}, so there is nothing to practise.")
         learner = sampler(job, region, iterations, samples=50 if reward == "dense" else 20)
-        result |= practise(job, learner, self._referee.episodes(name, action, job.survey.points, dense=reward == "dense"))
+        result |= practise(
+            job, learner, self._referee.episodes(name, action, job.survey.points, dense=reward == "dense")
+        )
         if region in ("mask", "box"):
             self._known[name].practised[action] = learner
         return result

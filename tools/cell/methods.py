@@ -18,6 +18,7 @@ from tools.skills.survey import Survey
 from tools.skills.v_stroke import VStroke
 
 METHODS = ("auto", "cem", "kdap")
+CHOOSING = "Choosing where to try"
 BASELINES = ("uniform", *(f"auto-{ingredient}" for ingredient in INGREDIENTS))  # for benchmarks
 
 
@@ -58,6 +59,7 @@ def _search(job: Job, known: Acquaintance, without: str | None) -> Iterator[Atte
     look_closer(undo.T_world_hand if undo else None)
     if not undo and not any(tip.promise > 0.45 for tip in propose(survey.points)):
         look_closer()  # nothing here looks like a handle, so it may be on the far side
+    job.emit(Status(CHOOSING))
     search = Search(survey.points, propose, job.notebook, job.rng, job.judge.progress(), undo, without)
     job.show_places("Where I expect it to give.", *search.prospects())
     for attempt in job.loop.run(search, Feel(job.arm, survey)):

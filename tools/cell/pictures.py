@@ -12,7 +12,9 @@ TINT = (0, 200, 255)
 
 
 def mask_picture(view: Observation, sighting: Sighting) -> Image.Image:
-    picture = _blend(view.colour, np.array(TINT), 0.55 * sighting.mask)
+    tinted = view.colour.copy()
+    tinted[sighting.mask] = _blend(tinted[sighting.mask], np.array(TINT), np.array(0.55))
+    picture = Image.fromarray(tinted)
     ImageDraw.Draw(picture).rectangle(np.add(sighting.box, (-3, -3, 2, 2)).tolist(), outline=TINT, width=2)
     return _close_up(picture, sighting.box)
 
@@ -21,7 +23,9 @@ def heat_picture(view: Observation, heat: Array, box: Box) -> Image.Image:
     """`heat` (h, w) runs from 0 to 1."""
     from matplotlib import colormaps
 
-    return _close_up(_blend(view.colour, colormaps["turbo"](heat)[..., :3] * 255, np.minimum(2 * heat, 0.8)), box)
+    picture, warm = view.colour.copy(), heat > 0.005
+    picture[warm] = _blend(picture[warm], colormaps["turbo"](heat[warm])[:, :3] * 255, np.minimum(2 * heat[warm], 0.8))
+    return _close_up(Image.fromarray(picture), box)
 
 
 def heat_of_places(view: Observation, places: Array, weights: Array) -> Array:
@@ -36,8 +40,8 @@ def heat_of_places(view: Observation, places: Array, weights: Array) -> Array:
     return heat / max(heat.max(), 1e-9)
 
 
-def _blend(colour: np.ndarray, paint: Array, opacity: Array) -> Image.Image:
-    return Image.fromarray((colour + (paint - colour) * opacity[..., None]).astype(np.uint8))
+def _blend(colour: np.ndarray, paint: Array, opacity: Array) -> Array:
+    return colour + (paint - colour) * opacity[..., None]
 
 
 def _close_up(picture: Image.Image, box: Box) -> Image.Image:

@@ -127,7 +127,7 @@ class Arm:
                 twisted = log(command[:3, :3].T @ self.state.T_world_hand[:3, :3]) * (1, 0, 1)
                 # A hinge turns only as the hand advances. Without this bound the hand would roll around a rod.
                 allowed = max(advanced, 0) / TIGHTEST_ARC
-                turn = turn @ exp(unit(twisted) * min(np.linalg.norm(twisted), allowed))
+                turn = turn @ exp(unit(twisted) * min(float(np.linalg.norm(twisted)), allowed))
             command[:3, 3] += advance
             command[:3, :3] = command[:3, :3] @ turn
             self._step(self.kinematics.track(self.q, command), compliant=coupling is not None)

@@ -10,10 +10,10 @@ from tools.geometry.camera import Observation
 from tools.geometry.cloud import near
 from tools.geometry.pose import Array
 from tools.perception import descriptor, outliner
-from tools.perception.pretrained import model_folder
 from tools.perception.descriptor import Describer
 from tools.perception.finder import ExampleFinder, Examples
 from tools.perception.outliner import SamOutliner
+from tools.perception.pretrained import model_folder
 from tools.perception.sighting import Finder, Outliner, Sighting
 
 _loading = threading.Lock()
@@ -28,7 +28,9 @@ class Eyes:
         """`last_seen` (n, 3) is where the object of that name was. While it is still there, it is the one meant."""
         found = [sighting for sighting in self.finder.find_all(view) if sighting.name == name]
         if last_seen is not None:
-            close = view.valid & np.all((view.points > last_seen.min(axis=0)) & (view.points < last_seen.max(axis=0)), axis=-1)
+            close = view.valid & np.all(
+                (view.points > last_seen.min(axis=0)) & (view.points < last_seen.max(axis=0)), axis=-1
+            )
             close[close] = near(view.points[close], last_seen, 0.003)
             if near(last_seen[::10], view.points[close], 0.004).mean() > 0.1:
                 # A cabinet with its door open may no longer look like one.

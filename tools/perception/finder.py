@@ -86,7 +86,9 @@ class ExampleFinder:
 def _same_thing(a: Sighting, b: Sighting) -> bool:
     """A tap may stand on something with another name, but not on another tap."""
     shares = _share_inside(a, b), _share_inside(b, a)
-    return max(shares) > 0.3 if a.name == b.name else min(shares) > 0.3 or (shares[0] > 0.7 and a.score < b.score - 0.35)
+    return (
+        max(shares) > 0.3 if a.name == b.name else min(shares) > 0.3 or (shares[0] > 0.7 and a.score < b.score - 0.35)
+    )
 
 
 def _share_inside(part: Sighting, whole: Sighting) -> float:

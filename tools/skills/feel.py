@@ -39,7 +39,8 @@ class Feel:
         return touch
 
     def _work(self, grip: Grip, pinch: Pinch) -> Touch:
-        wanted, reached, motion = pinch.motion, np.zeros((1, 3)), None
+        wanted, motion = pinch.motion, None
+        reached: Array = np.zeros((1, 3))
         limit = wanted.length if wanted and pinch.purpose == "put_back" else np.inf
         if not grip.holding:
             return Touch("I found nothing to hold there")
@@ -59,7 +60,10 @@ class Feel:
             return Touch("it gives both ways" if loose else "it would not move", hand, loose=loose)
         amount = f"{np.degrees(motion.angle):.0f} degrees" if motion.is_spin else f"{1000 * motion.length:.0f} mm"
         return Touch(
-            f"I {'put a part back by' if pinch.purpose == 'put_back' else 'moved a part'} {amount}", hand, motion, self._arm.state.width
+            f"I {'put a part back by' if pinch.purpose == 'put_back' else 'moved a part'} {amount}",
+            hand,
+            motion,
+            self._arm.state.width,
         )
 
     def _try_spinning(self, grip: Grip, pinch: Pinch, reached: Array) -> Arc | None:

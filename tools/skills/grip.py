@@ -70,8 +70,8 @@ class Grip:
         def over(_: float) -> bool:
             nonlocal turned, last
             now = arm.state.T_world_hand
-            turned, last = turned + log(now[:3, :3] @ last[:3, :3].T) @ axis, now
-            stopped = -arm.state.torque @ axis > limit or not self._room_to_turn()
+            turned, last = turned + float(log(now[:3, :3] @ last[:3, :3].T) @ axis), now
+            stopped = float(-arm.state.torque @ axis) > limit or not self._room_to_turn()
             return stopped or turned * SPIN_RADIUS >= distance or self._must_end()
 
         times = np.linspace(0, 3.6 / SPIN_SPEED, 100)
