@@ -28,7 +28,7 @@ DECOY = """<body pos="0 0 0.06"><joint name="decoy" axis="0 0 -1" range="0 40" f
 
 
 def experience(seed, gain=1.0):
-    return Experience(blob(seed), Arc.about(np.array([0.0, 0, 1]), np.array([0.1, 0, 0]), 1.0), gain, True)
+    return Experience(blob(seed), Arc.about(np.array([0.0, 0, 1]), np.array([0.1, 0, 0]), 1.0), gain, True, blob(seed))
 
 
 def count(home):

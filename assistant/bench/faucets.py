@@ -35,7 +35,7 @@ class Size:
     compared: int
 
 
-QUICK, FULL = Size(10, 6, 4, 6, 4), Size(50, 30, 50, 26, 12)
+QUICK, FULL = Size(10, 6, 4, 6, 4), Size(50, 30, 50, 26, 6)
 
 
 def bench_faucets(scenes: Sequence[Path], full: bool, first_seed: int, out: Path) -> list[Figure]:
@@ -133,7 +133,7 @@ def _choosing_time(seed: int) -> list[Figure]:
                 robot.call("act", object="faucet", action="turn_on", max_attempts=3)
             if i == 0:
                 noisy = [
-                    replace(each, shape=rng.normal(each.shape, 0.002), gain=rng.choice([0.0, 1.0]))
+                    replace(each, setting=rng.normal(each.setting, 0.002), gain=rng.choice([0.0, 1.0]))
                     for each in islice(cycle(memory.similar("turn_on", [np.zeros((1, 3))], 10)), 10_000)
                 ]
                 memory.add("faucet", "turn_on", "simulator", noisy)

@@ -21,7 +21,7 @@ UNIT = 1e-4  # m: shapes are stored as little-endian int16 multiples of this
 _SCHEMA = """CREATE TABLE attempts (
     id INTEGER PRIMARY KEY, time REAL NOT NULL, object TEXT NOT NULL, action TEXT NOT NULL, judge TEXT NOT NULL,
     gain REAL NOT NULL, worked INTEGER NOT NULL, telling INTEGER NOT NULL, sketch BLOB NOT NULL,
-    motion TEXT, shape BLOB NOT NULL)"""
+    motion TEXT, shape BLOB NOT NULL, setting BLOB NOT NULL)"""
 _MATCHING = "(:object IS NULL OR object = :object)"
 
 
@@ -46,10 +46,10 @@ class Memory:
     def add(self, name: str, action: str, judge: str, experiences: Sequence[Experience]) -> None:
         rows = [(time.time(), name, action, judge, *_encode(experience)) for experience in experiences]
         with self._transaction(write=True) as database:
-            database.executemany("INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            database.executemany("INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def similar(self, action: str, subparts: Sequence[Array], count: int) -> list[Experience]:
-        """The telling attempts that look most like any of `subparts`, shared evenly among them, oldest first."""
+        """The telling attempts whose settings are most like any of `subparts`, shared evenly among them, oldest first."""
         with self._transaction() as database:
             rows = database.execute(
                 "SELECT id, sketch FROM attempts WHERE action = ? AND telling", (action,)
@@ -61,7 +61,7 @@ class Memory:
             # Among near equals the newest come first, so that what has changed is not outvoted by what once was.
             nearest = np.argsort(-likeness.round(2) - 1e-3 * np.linspace(0, 1, len(rows)), axis=1)[:, :count]
             chosen = [rows[i][0] for i in dict.fromkeys(nearest.T.ravel().tolist())][:count]
-            query = "SELECT shape, motion, gain FROM attempts WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
+            query = "SELECT shape, setting, motion, gain FROM attempts WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
             return [_decode(*row) for row in database.execute(query, (json.dumps(chosen),))]
 
     def summary(self, name: str | None = None) -> list[dict[str, object]]:
@@ -118,11 +118,19 @@ def _sketch(points: Array) -> np.ndarray:
 def _encode(experience: Experience) -> tuple[object, ...]:
     arc = experience.motion
     motion = json.dumps([arc.heading.tolist(), arc.turn.tolist(), arc.length]) if arc else None
-    shape = np.rint(experience.shape / UNIT).astype("<i2").tobytes()
-    return experience.gain, experience.worked, experience.telling, _sketch(experience.shape).tobytes(), motion, shape
+    clouds = (np.rint(points / UNIT).astype("<i2").tobytes() for points in (experience.shape, experience.setting))
+    return (
+        experience.gain,
+        experience.worked,
+        experience.telling,
+        _sketch(experience.setting).tobytes(),
+        motion,
+        *clouds,
+    )
 
 
-def _decode(shape: bytes, motion: str | None, gain: float) -> Experience:
+def _decode(shape: bytes, setting: bytes, motion: str | None, gain: float) -> Experience:
     heading, turn, length = json.loads(motion) if motion else (None, None, 0.0)
     arc = Arc(np.array(heading), np.array(turn), length) if motion else None
-    return Experience(np.frombuffer(shape, "<i2").reshape(-1, 3) * UNIT, arc, gain, telling=True)
+    close, wide = (np.frombuffer(points, "<i2").reshape(-1, 3) * UNIT for points in (shape, setting))
+    return Experience(close, arc, gain, True, wide)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tools.affordance.experience import Experience, tip_frame
-from tools.affordance.kernel import CLOUD_PITCH, subpart
+from tools.affordance.experience import Experience, setting_of, tip_frame
+from tools.affordance.kernel import CLOUD_PITCH
 from tools.affordance.learner import Pinch, Tip, Touch
 from tools.affordance.predictor import Predictor
 from tools.geometry.arc import Arc
@@ -14,8 +14,8 @@ from tools.geometry.cloud import downsample
 from tools.geometry.pose import Array
 
 RECALLED = 48  # attempts from memory that one search draws on
-SHARPNESS = 4
-SAME_PART = 0.85  # of the kernel: from here on a remembered motion is worth a try
+SHARPNESS = 6
+SAME_PART = 0.88  # of the kernel: from here on a remembered motion is worth a try
 MIRROR = np.diag([-1.0, 1, 1])
 
 Recall = Callable[[Sequence[Array], int], list[Experience]]
@@ -39,7 +39,7 @@ class Notebook:
         self.cloud = downsample(points, CLOUD_PITCH)
         if self._recalled is None:
             self._recalled = self._recall(
-                [subpart(self.cloud, tip_frame(self.cloud, tip)) for tip in tips[:6]], RECALLED
+                [setting_of(self.cloud, tip_frame(self.cloud, tip)) for tip in tips[:6]], RECALLED
             )
 
     @property
@@ -57,18 +57,19 @@ class Notebook:
         known = self.experiences
         if not known or not tips:
             return [Advice(0.0, None)] * len(tips)
-        self._predictor = self._predictor or Predictor([e.shape for e in known], [e.worked for e in known], SHARPNESS)
+        self._predictor = self._predictor or Predictor([e.setting for e in known], [e.worked for e in known], SHARPNESS)
         frames = [tip_frame(self.cloud, tip) for tip in tips]
-        shapes = [subpart(self.cloud, T) for T in frames]
+        shapes = [setting_of(self.cloud, T) for T in frames]
         # A left-handed tap teaches as much as a right-handed one.
         likeness = np.stack(
             [self._predictor.likeness([shape @ side for shape in shapes]) for side in (np.eye(3), MIRROR)]
         )
+        likeness[1] *= 0.94  # but of two mirror-image handles, the one that worked comes first
         logits, advice = self._predictor.logits(likeness.max(axis=0)), []
         for i, T in enumerate(frames):
             best, motion = likeness[:, i].max(axis=0) * [e.worked for e in known], None
             for j in np.flatnonzero(best > max(SAME_PART, best.max() - 0.03))[-1:]:
-                side = MIRROR if likeness[1, i, j] > likeness[0, i, j] + 0.01 else np.eye(3)
+                side = MIRROR if likeness[1, i, j] > likeness[0, i, j] else np.eye(3)
                 motion = (arc := known[j].motion) and arc.rotated(T[:3, :3] @ side)
             advice.append(Advice(float(logits[i]), motion))
         return advice

@@ -46,7 +46,7 @@ class Search:
         without: str | None = None,
     ) -> None:
         self._propose, self._notebook, self._rng, self._without = propose, notebook, rng, without
-        self._began_half_open = progress > CHANGE
+        self._half_open = progress > CHANGE
         self.helpful: Touch | None = None  # the last touch that made progress
         self._leads: list[_Lead] = []
         self._tried: list[Array] = []
@@ -93,6 +93,8 @@ class Search:
         touch, gain = outcome.touch, outcome.score - self._progress
         self._progress = outcome.score
         self._notebook.note(contact, touch, gain)
+        if abs(gain) > CHANGE:  # the valve now stands half open, and what failed before may not now
+            self._half_open, self._tried = True, [contact.tip.point]
         if touch.motion and gain > CHANGE:
             self.helpful = touch
             rest = touch.travel * (1 - outcome.score) / gain
@@ -144,7 +146,7 @@ class Search:
         tip, tries, refiner = self._lead.pinch.tip, pinch.tries + 1, self._lead.refiner
         # A part that gives both ways is a spout or a mixer, unless the valve stands half open.
         for heading in touch.loose if tries == 1 else ():
-            rank = tip.promise * (0.9 if self._began_half_open else 0.05)
+            rank = tip.promise * (0.9 if self._half_open else 0.05)
             self._leads.append(_Lead(rank, Pinch(tip, "push", Arc.straight(heading, 0.05))))
         if tries > RETRIES or tip.promise < 0.01 or (pinch.purpose == "push" and pinch.motion not in tip.guesses):
             return
@@ -167,7 +169,7 @@ class Search:
         stiff = None if gave is None else unit(np.cross(pinch.tip.outward, gave))
         first = self._first_try(tip) if tries % 2 == 0 or self._without == "feel" else Pinch(tip)
         first = self._lead.pinch if touch.T_world_hand is None else first
-        rank = URGENT if gain > CHANGE else tip.promise * 0.3**tries
+        rank = URGENT if gain > CHANGE and tries == 1 else tip.promise * 0.3**tries
         self._leads.append(_Lead(rank, replace(first, tries=tries, stiff=stiff), refiner))
 
     def _refiner(self, tip: Tip) -> CrossEntropy:

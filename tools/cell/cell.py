@@ -135,7 +135,7 @@ class Cell:
             tips = proposer(job.action, job.survey)(job.survey.points)
             job.notebook.see(job.survey.points, tips)
             chances = expit([advice.logit for advice in job.notebook.advise(tips)])
-            if tips and chances.max() > 0.52:
+            if tips and chances.max() > 0.505:
                 entry["place"] = tips[chances.argmax()].point.round(3).tolist()
                 caption = f"Where I remember that I can {job.action.replace('_', ' ')} a {entry['object']}."
                 job.show_places(caption, np.array([tip.point for tip in tips]), (chances - 0.5).clip(min=0))

@@ -60,7 +60,7 @@ class Arm:
             candidates &= (view.points[..., axis] > low - 0.03) & (view.points[..., axis] < high + 0.03)
         own, points = np.zeros(candidates.sum(), bool), view.points[candidates]
         for radius in np.unique(skin.radii):
-            own |= near(points, skin.points[skin.radii == radius], 0.005 + 3 * radius)
+            own |= near(points, skin.points[skin.radii == radius], 0.007 + 3 * radius)
         candidates[candidates] = own
         return replace(view, depth=np.where(candidates, np.float32(0), view.depth))
 
@@ -140,7 +140,7 @@ class Arm:
                 command[:3, :3] = reached[:3, :3]  # at a joint's limit the wrist gives up turning, not moving
             if until(travelled + float(np.linalg.norm(self.position - path[-1]))):
                 return ended("arrived")
-            if np.linalg.norm(reached[:3, 3] - command[:3, 3]) > 0.006 or self.state.q[3] > WORKING_MAX[3] - 0.15:
+            if np.linalg.norm(reached[:3, 3] - command[:3, 3]) > 0.006 or self._is_overstrained():
                 return ended("out_of_reach")
         return ended("finished")
 
@@ -176,9 +176,12 @@ class Arm:
     def commanded_pose(self) -> Array:
         return self.kinematics.forward(self.q)
 
+    def _is_overstrained(self) -> bool:
+        return bool(self.state.q[3] > WORKING_MAX[3] - 0.2 or np.abs(self.q - self.state.q).max() > 0.45)
+
     def _give_way(self) -> None:
-        # Easing the set point toward where the joints really are unloads them in every direction, and can't ring.
-        self._step(self.q + 0.3 * (self.state.q - self.q), compliant=True)
+        # With its set point where it really is, the arm floats: no spring is left to push, or to ring.
+        self._step(self.state.q, compliant=True)
 
     def _step(self, q: Array, compliant: bool = False) -> None:
         self.q, self.state = q, self.robot.step(q, self.width, compliant)

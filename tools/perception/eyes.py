@@ -26,17 +26,10 @@ class Eyes:
 
     def locate(self, view: Observation, name: str, last_seen: Array | None = None) -> Sighting | None:
         """`last_seen` (n, 3) is where the object of that name was. While it is still there, it is the one meant."""
-        found = [sighting for sighting in self.finder.find_all(view) if sighting.name == name]
-        if last_seen is not None:
-            close = view.valid & np.all(
-                (view.points > last_seen.min(axis=0)) & (view.points < last_seen.max(axis=0)), axis=-1
-            )
-            close[close] = near(view.points[close], last_seen, 0.003)
-            if near(last_seen[::10], view.points[close], 0.004).mean() > 0.1:
-                # A cabinet with its door open may no longer look like one.
-                there = [sighting for sighting in found if close[sighting.mask].mean() > 0.2]
-                found = [replace(there[0], mask=there[0].mask | close) if there else Sighting(name, close, 1.0)]
-        return self.outline(view, found[0]) if found else None
+        # That also holds when it no longer looks the part, as a cabinet with its door open may not.
+        found = None if last_seen is None else _still_there(view, name, last_seen)
+        found = found or next((sighting for sighting in self.finder.find_all(view) if sighting.name == name), None)
+        return self.outline(view, found) if found else None
 
     def outline(self, view: Observation, found: Sighting) -> Sighting:
         """The outliner's mask, checked against depth: it leaks onto the background, and drops thin levers."""
@@ -44,6 +37,12 @@ class Eyes:
         measured = mask & view.valid
         mask[measured] = near(view.points[measured], view.points[found.mask & view.valid], 0.015)
         return replace(found, mask=mask | found.mask)
+
+
+def _still_there(view: Observation, name: str, last_seen: Array) -> Sighting | None:
+    mask = view.valid & np.all((view.points > last_seen.min(axis=0)) & (view.points < last_seen.max(axis=0)), axis=-1)
+    mask[mask] = near(view.points[mask], last_seen, 0.003)
+    return Sighting(name, mask, 1.0) if near(last_seen[::10], view.points[mask], 0.004).mean() > 0.1 else None
 
 
 def download_models(announce: Callable[[str], None]) -> None:

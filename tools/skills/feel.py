@@ -4,7 +4,7 @@ import numpy as np
 
 from tools.affordance.learner import Pinch, Touch
 from tools.geometry.arc import Arc
-from tools.geometry.pose import Array, across, unit
+from tools.geometry.pose import Array, across, pose, unit
 from tools.motion.arm import Arm
 from tools.skills.grasp import Approach, plan_grasp
 from tools.skills.grip import Grip
@@ -58,6 +58,8 @@ class Feel:
                 return Touch("it slipped out of my fingers")
             loose = both_ways(reached)
             return Touch("it gives both ways" if loose else "it would not move", hand, loose=loose)
+        if not grip.holding:  # the part stayed where it slipped out
+            hand = pose(pinch.tip.point + motion.steps(12)[0][-1], hand[:3, :3])
         amount = f"{np.degrees(motion.angle):.0f} degrees" if motion.is_spin else f"{1000 * motion.length:.0f} mm"
         return Touch(
             f"I {'put a part back by' if pinch.purpose == 'put_back' else 'moved a part'} {amount}",

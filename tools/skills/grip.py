@@ -56,6 +56,7 @@ class Grip:
 
     def follow(self, heading: Array, effort: float, distance: float = np.inf) -> Arc:
         """Move the part until it stops, or for `distance`."""
+        self._cramped = False  # probing went every way
         path = self._push(heading, effort, ALONG_ARC, distance).path
         # If the part slipped out, the hand's last moves were not the part's.
         arc = Arc.through(path if self.holding else path[: max(len(path) - 8, 2)])
@@ -65,13 +66,13 @@ class Grip:
         """Turn the part about an axis through the grip, until it stops or the wrist does."""
         arm, hand = self._arm, self._arm.commanded_pose()
         # Near the torque at which the pads would slide round a knob of this width, it has stopped.
-        limit, turned, last = min(70 * arm.state.width / 2, 1.6), 0.0, arm.state.T_world_hand
+        limit, turned, last = float(np.clip(70 * arm.state.width / 2, 0.8, 1.6)), 0.0, arm.state.T_world_hand
 
         def over(_: float) -> bool:
             nonlocal turned, last
             now = arm.state.T_world_hand
             turned, last = turned + float(log(now[:3, :3] @ last[:3, :3].T) @ axis), now
-            stopped = float(-arm.state.torque @ axis) > limit or not self._room_to_turn()
+            stopped = float(-arm.state.torque @ axis) > limit or self._about_to_hit()
             return stopped or turned * SPIN_RADIUS >= distance or self._must_end()
 
         times = np.linspace(0, 3.6 / SPIN_SPEED, 100)
@@ -98,6 +99,10 @@ class Grip:
 
     def _must_end(self) -> bool:
         return self._arm.state.time > self._deadline or not self.holding
+
+    def _about_to_hit(self) -> bool:
+        self._room_to_turn()
+        return self._cramped and self._gap < 0.002
 
     def _room_to_turn(self) -> bool:
         """Whether the wrist may go on turning with the part. If not, the part has to twist between the pads."""

@@ -45,4 +45,6 @@ def both_ways(reached: Array) -> tuple[Array, ...]:
 
 def _moves(reached: Array) -> Array:
     lengths = np.linalg.norm(reached, axis=1)
-    return reached[lengths > max(GIVES, 0.3 * min(lengths.max(), PROBE))]
+    # Closing the fingers may have nudged the part off its stop, so a short way back to it doesn't count.
+    opposed = ((unit(reached) @ unit(reached).T < -0.6) & (lengths > PROBE)).any(axis=1)
+    return reached[lengths > np.where(opposed, 0.65 * PROBE, GIVES)]

@@ -81,6 +81,8 @@ class Simulator:
             self._brake()
             raise Stopped
         limit = panda.SPEED_LIMIT * CONTROL_PERIOD
+        if compliant:  # a spring's anchor may jump; the speed limit is for the servos
+            self._target = q - (q - self._target).clip(-limit, limit)
         move = (np.clip(q, panda.Q_MIN, panda.Q_MAX) - self._target).clip(-limit, limit)
         set_point = self._impedance_control(move) if compliant else _position_control(move)
         finger = min(width, panda.MAX_WIDTH) / 2 if width > 0 else -panda.GRIP_FORCE / FINGER_STIFFNESS
