@@ -23,19 +23,20 @@ HiddenShare = Callable[[Array], Array]  # of points (n, 3): the share that no ca
 
 
 def find_tips(points: Array, hidden_share: HiddenShare) -> list[Tip]:
-    """Tips are the maxima of distance from the base, measured along the surface. The most promising come first."""
+    """Levers end at maxima of surface distance from the base, and knobs at maxima of height. The best come first."""
     graph, floor = neighbour_graph(points, LINK), points[:, 2].min()
     base = np.flatnonzero(points[:, 2] < floor + 0.008)
     footprint, tips = KDTree(points[base, :2]), []
-    for end, length in _peaks(_distance_from(base, points, graph), graph):
-        overhang = footprint.query(points[end, :2])[0]
-        for tip in filter(None, (_lever(points, graph, end, length), _knob(points, points[end]))):
-            # A spout reaches far out from where it stands, and points down.
-            odds = np.interp(overhang, (0.1, 0.16), (1.0, 0.3)) * np.interp(tip.outward[2], (-0.7, -0.3), (0.3, 1.0))
-            odds *= np.interp(tip.point[2] - floor, (0.01, 0.025), (0.05, 1.0))
-            # A sliver of something larger, all that the cameras saw of it, has no air around it.
-            odds *= np.interp(hidden_share(_ring(tip)), (0.17, 0.42), (1.0, 0.08))
-            tips.append(replace(tip, promise=float(tip.promise * odds)))
+    levers = [_lever(points, graph, *peak) for peak in _peaks(_distance_from(base, points, graph), graph)]
+    knobs = [_knob(points, points[top]) for top, _ in _peaks(points[:, 2], graph)]
+    for tip in filter(None, [*levers, *knobs]):
+        # A spout reaches far out from where it stands, and points down.
+        overhang = footprint.query(tip.point[:2])[0]
+        odds = np.interp(overhang, (0.095, 0.155), (1.0, 0.3)) * np.interp(tip.outward[2], (-0.7, -0.3), (0.3, 1.0))
+        odds *= np.interp(tip.point[2] - floor, (0.01, 0.025), (0.05, 1.0))
+        # A sliver of something larger, all that the cameras saw of it, has no air around it.
+        odds *= np.interp(hidden_share(_ring(tip)), (0.17, 0.42), (1.0, 0.08))
+        tips.append(replace(tip, promise=float(tip.promise * odds)))
     distinct: list[Tip] = []
     for tip in sorted(tips, key=lambda tip: -tip.promise):
         if all(np.linalg.norm(tip.point - better.point) > 0.012 for better in distinct):

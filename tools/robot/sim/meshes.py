@@ -41,8 +41,8 @@ def read_triangles(path: Path, T_body_mesh: Array) -> Array:
 def add_visible(spec: mujoco.MjSpec, body: mujoco.MjsBody, triangles: Array, rgba: Sequence[float] = GREY) -> None:
     triangles = triangles[_areas(triangles) > 1e-12]
     if len(triangles):
-        # No vertex is shared, as faces that disagree about which side is out would blacken each other.
-        vertices = np.r_[triangles, triangles[:1] + SKIN / 10].reshape(-1, 3)  # MuJoCo wants more than one flat face
+        # Other people's faces point either way, so each is drawn from both sides, with vertices of its own.
+        vertices = np.r_[triangles, triangles[:, ::-1], triangles[:1] + SKIN / 10].reshape(-1, 3)  # the last: not flat
         mesh = spec.add_mesh(
             name=f"mesh{len(spec.meshes)}", uservert=vertices.ravel(), userface=np.arange(len(vertices))
         )

@@ -32,7 +32,6 @@ def serve() -> None:
     scene, options, view = mujoco.MjvScene(model, model.ngeom + 1000), mujoco.MjvOption(), mujoco.MjvCamera()
     view.type = mujoco.mjtCamera.mjCAMERA_FIXED
     scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
-    scene.flags[mujoco.mjtRndFlag.mjRND_CULL_FACE] = False  # other people's meshes face either way
     near, far = model.vis.map.znear * model.stat.extent, model.vis.map.zfar * model.stat.extent
 
     def render(camera: str, qpos: Any, rgba: Any) -> tuple[Any, Any]:
