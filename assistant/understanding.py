@@ -35,6 +35,9 @@ def understand(text: str, topic: str | None) -> Reading:
         quoted_before = hedged and sentence.endswith(":")
         negated = False
         for joint, clause in _clauses(sentence):
+            if re.fullmatch(WORDS["sparing"], _trim(clause)):
+                reading.reply = REPLIES["declined"]
+                continue
             # "Don't X and Y" may forbid both, and "don't, please, X" does forbid X.
             negated = _has("negation", clause) or (negated and joint not in ("but", "instead", "just"))
             retracted = re.fullmatch(WORDS["retractions"], clause)

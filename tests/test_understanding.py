@@ -16,6 +16,7 @@ def acts(text, topic=None):
         "Could you please switch the kitchen tap on for me?",
         "tunr on the facuet",
         "OPEN THE TAP!",
+        "leave the drawer alone and turn on the faucet",
         "let the water run so I can wash up",
         "don't touch the mug but turn on the faucet",
         "turn off the faucet. No, turn it on",

@@ -69,9 +69,9 @@ class Feel:
         )
 
     def _try_spinning(self, grip: Grip, pinch: Pinch, reached: Array) -> Arc | None:
-        """A knob gives to no push. It can be turned if the hand came in along its axis."""
+        """A knob gives to no push. It can be turned if the hand came in roughly along its axis."""
         axis = pinch.tip.outward
-        if pinch.purpose != "feel" or both_ways(reached) or -self._arm.state.T_world_hand[:3, 2] @ axis < 0.9:
+        if pinch.purpose != "feel" or both_ways(reached) or -self._arm.state.T_world_hand[:3, 2] @ axis < 0.65:
             return None
         for sense in (1, -1):  # a tap mostly opens anticlockwise
             if (motion := grip.spin(sense * axis)).length > GIVES:

@@ -83,7 +83,7 @@ def _rank_poses(
     tip = pinch.tip
     closing = exp(np.radians(np.arange(0, 180, 22.5))[:, None] * tip.outward) @ widest_across(tip.section, tip.outward)
     spinning = bool(motions) and motions[0].is_spin
-    tilts = np.radians([0] if spinning else np.arange(-112.5, 113, 22.5))
+    tilts = np.radians([-45, -22.5, 0, 22.5, 45] if spinning else np.arange(-112.5, 113, 22.5))
     rotations = np.concatenate([frame(exp(tilts[:, None] * axis) @ -tip.outward, axis) for axis in closing])
     held = [] if pinch.T_world_hand is None else [pinch.T_world_hand[:3, :3]]
     poses = pose(tip.point, [*held, *rotations])
