@@ -68,7 +68,7 @@ class Page:
                         elem_id="chat",
                         show_label=False,
                         height="66vh",
-                        render_markdown=False,  # what people type stays text
+                        render_markdown=False,
                         buttons=[],
                         placeholder=html.escape(about_model, quote=False),
                     )
@@ -140,7 +140,7 @@ class Page:
 
     def _content(self, entry: Entry) -> str | gr.Image:
         if isinstance(entry.content, str):
-            return entry.content
+            return html.escape(entry.content, quote=False)  # without markdown, Gradio takes it for HTML
         if entry not in self._images:  # encoded once, not at every update
             self._images[entry] = gr.Image(entry.content, render=False)
         return self._images[entry]

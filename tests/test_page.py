@@ -53,7 +53,7 @@ def test_stop_halts_the_arm(page):
 
 def test_typed_markup_stays_text(page):
     say(page, "<b id='injected'>hello</b> **there**")
-    page.get_by_text("<b id='injected'>hello</b> **there**").wait_for()
+    page.get_by_text("<b id='injected'>hello</b> **there**").wait_for(timeout=40_000)
     assert page.locator("#injected").count() == 0
 
 

@@ -38,7 +38,7 @@ class _File(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     table: bool = True
-    object: Annotated[list[_Entry], Field(max_length=MAX_OBJECTS)] = []
+    object: Annotated[list[_Entry], Field(min_length=1, max_length=MAX_OBJECTS)]
 
 
 def load_scene(scene: str | Path, seed: int) -> Scene:
@@ -77,8 +77,9 @@ def _parse(path: Path) -> _File:
 def _load_object(entry: _Entry, folder: Path, rng: Generator) -> SceneObject:
     if entry.balls:
         raise BadInput(f"{entry.model} has balls = {entry.balls}, but the arm can't pour. Leave the key out.")
-    if entry.model in OBJECTS:
-        spec, joints = built_in_object(entry.model, rng)
+    name = entry.model.lower().replace("_", " ")
+    if name in OBJECTS:
+        spec, joints = built_in_object(name, rng)
         rescale(spec, entry.scale)
     else:
         spec, joints = _read_model(folder / Path(entry.model.replace("\\", "/")).expanduser(), entry.scale), ()
@@ -88,7 +89,15 @@ def _load_object(entry: _Entry, folder: Path, rng: Generator) -> SceneObject:
         raise BadInput(f"{entry.model} is not a valid model: {' '.join(str(error).split())}") from error
     _check_size(entry, model)
     joints = joints if joints and not entry.joint else scored_joints(model, entry.joint)
-    return SceneObject(entry.model, spec, entry.pos, np.radians(entry.yaw_deg), entry.fixed, entry.mass, joints)
+    return SceneObject(
+        name if name in OBJECTS else entry.model,
+        spec,
+        entry.pos,
+        np.radians(entry.yaw_deg),
+        entry.fixed,
+        entry.mass,
+        joints,
+    )
 
 
 def _read_model(path: Path, scale: float) -> mujoco.MjSpec:
