@@ -49,7 +49,7 @@ class Memory:
             database.executemany("INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def similar(self, action: str, subparts: Sequence[Array], count: int) -> list[Experience]:
-        """The telling attempts whose settings are most like any of `subparts`, shared evenly among them, oldest first."""
+        """The telling attempts whose settings are most like `subparts`, shared evenly among those; oldest first."""
         with self._transaction() as database:
             rows = database.execute(
                 "SELECT id, sketch FROM attempts WHERE action = ? AND telling", (action,)
@@ -61,8 +61,8 @@ class Memory:
             # Among near equals the newest come first, so that what has changed is not outvoted by what once was.
             nearest = np.argsort(-likeness.round(2) - 1e-3 * np.linspace(0, 1, len(rows)), axis=1)[:, :count]
             chosen = [rows[i][0] for i in dict.fromkeys(nearest.T.ravel().tolist())][:count]
-            query = "SELECT shape, setting, motion, gain FROM attempts WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
-            return [_decode(*row) for row in database.execute(query, (json.dumps(chosen),))]
+            query = "SELECT shape, setting, motion, gain FROM attempts WHERE id = ?"
+            return [_decode(*database.execute(query, (key,)).fetchone()) for key in sorted(chosen)]
 
     def summary(self, name: str | None = None) -> list[dict[str, object]]:
         query = f"SELECT object, action, count(*), sum(worked) FROM attempts WHERE {_MATCHING} GROUP BY 1, 2"
