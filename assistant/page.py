@@ -27,7 +27,7 @@ CSS = """
 LIVE_VIEW = """
 const live = element.querySelector('#live');
 const next = (delay) => setTimeout(() => document.hidden ? next(500) : live.src = 'live.jpg?' + Date.now(), delay);
-live.onload = () => next(50);
+live.onload = () => next(100);
 live.onerror = () => next(2000);
 next(0);
 """

@@ -38,6 +38,7 @@ class Simulator:
         self._stop = threading.Event()
         self._hand = self.model.site("hand").id
         self._goal = mujoco.MjData(self.model)  # only for the hand's pose at the commanded angles
+        self._drawn: dict[str, tuple[Array, np.ndarray]] = {}
         self._last_step = 0.0
         self._target: Array = panda.HOME
         self.reset()
@@ -66,7 +67,12 @@ class Simulator:
 
     def picture(self, camera: str) -> Image.Image:
         """The view from `fixed`, `wrist` or `audience`. Safe to call from any thread."""
-        return Image.fromarray(self._render(camera)[0])
+        # The live view keeps asking while nothing moves, and drawing it would starve the vision models.
+        qpos, (drawn_qpos, colour) = self.shown_qpos, self._drawn.get(camera, (None, None))
+        if colour is None or drawn_qpos is not qpos:
+            colour = self._render(camera)[0]
+            self._drawn[camera] = (qpos, colour)
+        return Image.fromarray(colour)
 
     def state(self) -> ArmState:
         data = self.data
