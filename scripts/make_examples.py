@@ -57,7 +57,7 @@ def main() -> None:
     with multiprocessing.get_context("spawn").Pool() as pool:
         scenes = list(tqdm(pool.imap(examples_from, range(COUNTERS + SINKS)), total=COUNTERS + SINKS))
     looks, sizes, fits = map(np.concatenate, zip(*scenes, strict=True))
-    Examples(list(OBJECTS), Descriptions(looks, sizes), fits).save()
+    Examples.fit(list(OBJECTS), Descriptions(looks, sizes), fits).save()
     print(dict(zip(OBJECTS, (fits > 0.8).sum(axis=0).tolist(), strict=True)), "of", len(fits))
 
 

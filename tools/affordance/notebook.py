@@ -1,7 +1,7 @@
 """What is known about one action on one object: this search's attempts, and the like ones from memory."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -70,6 +70,7 @@ class Notebook:
             best, motion = likeness[:, i].max(axis=0) * [e.worked for e in known], None
             for j in np.flatnonzero(best > max(SAME_PART, best.max() - 0.03))[-1:]:
                 side = MIRROR if likeness[1, i, j] > likeness[0, i, j] else np.eye(3)
-                motion = (arc := known[j].motion) and arc.rotated(T[:3, :3] @ side)
+                if arc := known[j].motion:  # that stroke may have stopped short; the next must leave room for it all
+                    motion = replace(arc, length=arc.length / max(known[j].gain, 0.4)).rotated(T[:3, :3] @ side)
             advice.append(Advice(float(logits[i]), motion))
         return advice

@@ -139,7 +139,7 @@ def _knob(points: Array, end: Array) -> Tip | None:
 def _swings(points: Array, tip: Tip, length: float) -> tuple[Arc, ...]:
     lever = tip.outward * length
     if abs(tip.outward[2]) < 0.75:  # it swings to either side, or lifts
-        return Arc.about(UP, lever, 1.7), Arc.about(-UP, lever, 1.7), Arc.about(unit(np.cross(lever, UP)), lever, 0.6)
+        return Arc.about(UP, lever, 2.0), Arc.about(-UP, lever, 2.0), Arc.about(unit(np.cross(lever, UP)), lever, 0.6)
     # It turns on a hub that sticks out of the body, or tips away from the body.
     body = points[np.linalg.norm(points - tip.point, axis=1) < 0.12].mean(axis=0)
     away = unit((tip.point - body) * (1, 1, 0) + 1e-9)

@@ -58,7 +58,10 @@ def _search(job: Job, known: Acquaintance, without: str | None) -> Iterator[Atte
 
     look_closer(undo.T_world_hand if undo else None)
     if not undo and not any(tip.promise > 0.45 for tip in propose(survey.points)):
-        look_closer()  # nothing here looks like a handle, so it may be on the far side
+        # Nothing here looks like a handle, so it may stand apart, or on the far side.
+        if job.action in ("turn_on", "turn_off"):
+            survey.widen()
+        look_closer()
     job.emit(Status(CHOOSING))
     search = Search(survey.points, propose, job.notebook, job.rng, job.judge.progress(), undo, without)
     job.show_places("Where I expect it to give.", *search.prospects())

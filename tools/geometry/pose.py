@@ -49,7 +49,7 @@ def exp(rotvec: ArrayLike) -> Array:
 
 
 def log(rotation: Array) -> Array:
-    return Rotation.from_matrix(rotation).as_rotvec()
+    return Rotation.from_matrix(rotation, assume_valid=True).as_rotvec()
 
 
 def wxyz(rotation: Array) -> Array:

@@ -1,7 +1,6 @@
 """Names proposed regions by their likeness to example views."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -25,26 +24,30 @@ class Examples:
 
     names: list[str]
     descriptions: Descriptions
-    fits: Array  # (n, names) 0 to 1: how nearly each region is one whole object of that name
+    weights: Array  # (n, names) of the kernel ridge regression, which takes seconds to solve and so is stored
+
+    @classmethod
+    def fit(cls, names: list[str], descriptions: Descriptions, fits: Array) -> "Examples":
+        """`fits` (n, names) runs from 0 to 1: how nearly each region is one whole object of that name."""
+        stored = Descriptions(unit(_quantise(descriptions.looks)), descriptions.sizes)
+        return cls(names, stored, solve(_kernel(stored, stored) + RIDGE * np.eye(len(fits)), fits, assume_a="pos"))
 
     @classmethod
     def load(cls, path: Path = EXAMPLES_FILE) -> "Examples":
         with np.load(path) as file:
-            return cls(file["names"].tolist(), Descriptions(unit(file["looks"]), file["sizes"]), file["fits"])
+            return cls(file["names"].tolist(), Descriptions(unit(file["looks"]), file["sizes"]), file["weights"])
 
     def save(self, path: Path = EXAMPLES_FILE) -> None:
-        looks, sizes = self.descriptions.looks, self.descriptions.sizes
-        looks = np.rint(looks / np.abs(looks).max(axis=1, keepdims=True) * 127).astype(np.int8)
-        np.savez_compressed(path, names=self.names, looks=looks, sizes=np.float32(sizes), fits=np.float32(self.fits))
+        looks, sizes = _quantise(self.descriptions.looks), np.float32(self.descriptions.sizes)
+        np.savez_compressed(path, names=self.names, looks=looks, sizes=sizes, weights=np.float32(self.weights))
 
     def predict(self, regions: Descriptions) -> Array:
         """(n, names) by kernel ridge regression, which falls to 0 for anything unlike every example."""
-        return _kernel(regions, self.descriptions) @ self._weights
+        return _kernel(regions, self.descriptions) @ self.weights
 
-    @cached_property
-    def _weights(self) -> Array:
-        kernel = _kernel(self.descriptions, self.descriptions)
-        return solve(kernel + RIDGE * np.eye(len(kernel)), self.fits, assume_a="pos")
+
+def _quantise(looks: Array) -> np.ndarray:
+    return np.rint(looks / np.abs(looks).max(axis=1, keepdims=True) * 127).astype(np.int8)
 
 
 def _kernel(a: Descriptions, b: Descriptions) -> Array:

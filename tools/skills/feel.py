@@ -52,6 +52,9 @@ class Feel:
             motion = (
                 grip.follow(heading, HARD, limit) if heading is not None else self._try_spinning(grip, pinch, reached)
             )
+            furthest = reached[np.linalg.norm(reached, axis=1).argmax()]
+            if motion and heading is not None and motion.length < 0.6 * np.linalg.norm(furthest):
+                motion = grip.follow(unit(furthest), HARD, limit)  # the probes were misread: one of them got further
         hand = self._arm.state.T_world_hand
         if motion is None or motion.length < GIVES / 3:
             if not grip.holding:

@@ -37,13 +37,15 @@ class _Option:
 def plan_grasp(kinematics: Kinematics, survey: Survey, pinch: Pinch) -> Approach | None:
     motions = [pinch.motion] if pinch.motion else list(pinch.tip.guesses)
     if pinch.purpose == "feel" and pinch.motion:  # a hint may be stale
-        motions = [pinch.motion, pinch.motion, *pinch.tip.guesses]
+        motions = [*[pinch.motion] * 4, *pinch.tip.guesses]
     poses, widths, scores = _rank_poses(kinematics, survey.obstacles, pinch, motions)
     fixed = survey.obstacles.without(pinch.tip.part)
     options: list[_Option] = []
     tried: list[Array] = []
+    best_share = 0.0
     for i in np.argsort(-scores)[: np.isfinite(scores).sum()]:
-        if len(options) >= SHORTLIST + 4 * pinch.tries or len(tried) > 3 * SHORTLIST:
+        enough = (SHORTLIST + 4 * pinch.tries) * (1 if best_share > 0.85 else 2)
+        if len(options) >= enough or len(tried) > 3 * SHORTLIST:
             break
         if sum(_alike(poses[i], other, 0.9) for other in tried) >= 2:
             continue
@@ -51,8 +53,9 @@ def plan_grasp(kinematics: Kinematics, survey: Survey, pinch: Pinch) -> Approach
         for T in (poses[i], poses[i] @ HALF_TURN):
             if found := reach_in(kinematics, survey, T, widths[i]):
                 score = scores[i] + _freedom(kinematics, fixed, found[0], pinch)
-                score += 6 * _share_followed(kinematics, fixed, found[0], T, motions)
-                options.append(_Option(score, T, found[1], widths[i]))
+                share = _share_followed(kinematics, fixed, found[0], T, motions)
+                options.append(_Option(score + 8 * share, T, found[1], widths[i]))
+                best_share = max(best_share, share)
     options.sort(key=lambda option: -option.score)
     for _ in range(pinch.tries - (pinch.stiff is not None)):  # the best grips have failed, so begin with an unlike one
         options = [each for each in options if not _alike(each.T_world_hand, options[0].T_world_hand, 0.8)] or options
@@ -123,8 +126,8 @@ def _freedom(kinematics: Kinematics, obstacles: Obstacles, q: Array, pinch: Pinc
 
 def _share_followed(kinematics: Kinematics, obstacles: Obstacles, q: Array, T: Array, motions: Sequence[Arc]) -> float:
     """How much of the motions the arm could follow before it hit something or ran out of reach."""
-    shares = []
-    for motion in motions:
+    shares: dict[Arc, float] = {}
+    for motion in set(motions):
         count = int(np.clip(motion.angle / 0.35, 2, 5))
         offsets, turn = motion.steps(count)
         angles, rotation, done = q, T[:3, :3], 0
@@ -138,8 +141,8 @@ def _share_followed(kinematics: Kinematics, obstacles: Obstacles, q: Array, T: A
             if blocked or np.abs(reached - goal).max() > 0.2 or np.linalg.norm((reached - goal)[:3, 3]) > 0.01:
                 break
             done += 1
-        shares.append(1.0 if done == count else 0.7 * done / count)
-    return float(np.mean(shares)) if shares else 0.0
+        shares[motion] = 1.0 if done == count else 0.7 * done / count
+    return float(np.mean([shares[motion] for motion in motions])) if motions else 1.0
 
 
 def _alike(a: Array, b: Array, cosine: float) -> bool:

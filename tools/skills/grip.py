@@ -58,6 +58,15 @@ class Grip:
         """Move the part until it stops, or for `distance`."""
         self._cramped = False  # probing went every way
         path = self._push(heading, effort, ALONG_ARC, distance).path
+        # A twisted grip binds just as an end stop does, but no longer once the arm has relaxed.
+        for _ in range(2):
+            so_far = Arc.through(path)
+            if not 0.02 < so_far.length < distance - 0.003 or self._must_end():
+                break
+            further = self._push(so_far.onward(0).heading, effort, ALONG_ARC, distance - so_far.length).path
+            if np.linalg.norm(self._arm.position - further[0]) < 0.002:
+                break
+            path = np.r_[path, further]
         # If the part slipped out, the hand's last moves were not the part's.
         arc = Arc.through(path if self.holding else path[: max(len(path) - 8, 2)])
         return arc if arc.length > 0.002 else replace(arc, heading=heading)

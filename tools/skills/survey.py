@@ -1,5 +1,7 @@
 """Keeps the picture of one object, and of what is around it, up to date while the arm works on it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
@@ -70,6 +72,16 @@ class Survey:
         self.view = self._arm.observe()
         self._take([self.view], held)
 
+    def widen(self) -> None:
+        """Take in the short posts that stand nearby: a tap's handles may be fitted apart from its spout."""
+
+        def is_post(piece: Array) -> bool:
+            foot = piece[piece[:, 2] < piece[:, 2].min() + 0.015]
+            return bool(0.025 < np.ptp(piece[:, 2]) < 0.13 and np.ptp(foot[:, :2], axis=0).max() < 0.055)
+
+        self._adopt(0.13, is_post)
+        self._take(self._views, None)
+
     def route_to(self, q: Array, width: float = panda.MAX_WIDTH, persist: bool = False) -> list[Array] | None:
         return plan_route(self._arm.kinematics, self.obstacles, self._arm.q, q, width, persist)
 
@@ -84,12 +96,13 @@ class Survey:
 
     def _adopt_fittings(self) -> None:
         """Something small that hangs in the air next to the object is part of it, whatever the mask says."""
+        self._adopt(0.035, lambda piece: piece[:, 2].min() > self._low[2] + 0.015 and np.ptp(piece, axis=0).max() < 0.2)
+
+    def _adopt(self, within: float, belongs: Callable[[Array], bool | np.bool_]) -> None:
         _, piece = connected_components(neighbour_graph(self._background, 3 * PITCH))
         adopted = np.zeros(len(piece), bool)
-        for i in np.unique(piece[near(self._background, self.points, 0.035)]):
-            points = self._background[piece == i]
-            if points[:, 2].min() > self._low[2] + 0.015 and np.ptp(points, axis=0).max() < 0.2:
-                adopted |= piece == i
+        for i in np.unique(piece[near(self._background, self.points, within)]):
+            adopted |= (piece == i) & belongs(self._background[piece == i])
         self.points, self._background = np.r_[self.points, self._background[adopted]], self._background[~adopted]
 
     def _is_roomy(self, q: Array) -> bool:

@@ -42,6 +42,7 @@ def build_world(scene: Scene) -> World:
     spec = panda.panda_spec()
     spec.option.timestep, spec.option.integrator = TIMESTEP, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 20  # a grip must not creep
+    spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP  # what lies still costs nothing until it is touched
     _add_servos(spec)
     _add_cameras(spec)
     add_room(spec, scene)
