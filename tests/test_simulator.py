@@ -41,7 +41,8 @@ def test_depth_puts_the_table_at_zero(empty, camera):
     Arm(empty).travel([Kinematics().solve_anew(pose((0.3, 0.4, 0.5), DOWN))])
     view = empty.observe(camera)
     middle = view.points[view.depth.shape[0] // 2 - 20 :][:40, view.depth.shape[1] // 2]
-    np.testing.assert_allclose(middle[:, 2], 0, atol=5e-4)
+    assert abs(middle[:, 2].mean()) < 5e-4
+    assert 5e-5 < middle[:, 2].std() < 2e-3  # the camera's noise
     np.testing.assert_allclose(view.project(middle)[0][:, 0], view.depth.shape[1] // 2, atol=0.01)
 
 

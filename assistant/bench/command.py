@@ -12,7 +12,7 @@ from tools.perception.eyes import download_models
 from tools.robot.sim.scene_file import load_scene
 
 SUITES = {"faucets": bench_faucets, "paper": bench_paper}
-FIRST_SEED = 70_000  # the design was tuned on seeds under 1,000
+FIRST_SEED = 80_000  # the design was tuned on seeds under 1,000
 
 
 def bench(suite: str, folder: Path | None, full: bool, seed: int | None, out: Path, as_json: bool) -> None:

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count, islice
 from pathlib import Path
 
 import mujoco
@@ -15,6 +16,8 @@ from assistant.bench.figures import Figure, mean, share
 from assistant.bench.trials import Trial, in_parallel, saved_world, scored_joints
 from assistant.bench.variations import write_scene
 from tools.events import Event, Picture
+from tools.geometry.pose import unit
+from tools.robot.sim.catalogue import built_in_object
 
 FAUCETS = 3
 LABELS = {"mask": "CEM from the mask", "box": "CEM from the box", "scene": "random", "cube": "constrained"}
@@ -41,21 +44,30 @@ class Learned:
 
 def bench_paper(scenes: Sequence[Path], full: bool, first_seed: int, out: Path) -> list[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        practices = []
+        practices, drawn = [], list(islice(filter(_swings_away, count(first_seed)), FAUCETS))
         for repeat in range(3 if full else 1):
-            for i in range(FAUCETS):
+            for i in range(FAUCETS if full else 2):
                 scene = _placed(Path(folder, f"{i}-{repeat}.toml"), np.random.default_rng([first_seed, i, repeat]))
                 scene = scenes[i % len(scenes)] if scenes else scene
                 for reward in ("dense", "sparse") if i == 0 else ("sparse",):
                     for region in LABELS if full or reward == "sparse" else ("mask", "cube"):
                         # A baseline doesn't learn, so a few iterations give its level.
                         iterations = 20 if region in ("mask", "box") else 3
-                        seed = first_seed + (3 * repeat + i if scenes else i)
+                        seed = first_seed + 3 * repeat + i if scenes else drawn[i]
                         practices.append(Practice(str(scene), seed, region, reward, iterations))
         learned = in_parallel(_practise, practices, "paper")
     _plot_returns(learned, out / "paper_returns.png")
     _plot_heat_maps(learned, out / "paper_heat_maps.png")
     return _figures(learned)
+
+
+def _swings_away(seed: int) -> bool:
+    """Whether the faucet's one lever opens by a level push. The "v" stroke neither lifts nor pulls."""
+    spec, valves = built_in_object("faucet", np.random.default_rng(seed))
+    model = spec.compile()
+    valve = model.joint(valves[0])
+    opening = unit(np.cross(valve.axis, model.body_ipos[valve.bodyid[0]]))
+    return len(valves) == 1 and abs(valve.axis[2]) > 0.9 and opening[0] > -0.2
 
 
 def _placed(path: Path, rng: np.random.Generator) -> Path:
@@ -144,8 +156,8 @@ def _plot_returns(learned: list[Learned], path: Path) -> None:
 
 def _plot_heat_maps(learned: list[Learned], path: Path) -> None:
     plot = Plot(figsize=(12, 4.9), layout="constrained")
-    rows = zip(_select(learned, "sparse", "mask"), _select(learned, "sparse", "box"), strict=True)
-    for row, (mask, box) in zip(plot.subplots(FAUCETS, 6), rows, strict=False):
+    rows = list(zip(_select(learned, "sparse", "mask"), _select(learned, "sparse", "box"), strict=True))[:FAUCETS]
+    for row, (mask, box) in zip(plot.subplots(len(rows), 6), rows, strict=True):
         titles = [f"{region}, iteration {after}" for region in ("mask", "box") for after in (5, 15, 20)]
         for axes, image, title in zip(row, mask.heat_maps + box.heat_maps, titles, strict=False):
             axes.imshow(image)

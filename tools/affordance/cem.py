@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
+from scipy.spatial import KDTree
 
 from tools.affordance.learner import Outcome
 from tools.errors import BadInput, UnknownName
@@ -23,6 +24,8 @@ class CrossEntropy:
         self.samples, self.elites, self.alpha = samples, elites, alpha
         self.iteration = 0  # those completed
         self._batch: list[tuple[Array, float]] = []
+        self._best: Array | None = None  # the best sample that ever stood out from its batch
+        self._best_score = -np.inf
 
     @property
     def told(self) -> int:
@@ -35,11 +38,18 @@ class CrossEntropy:
         score = outcome.score if isinstance(outcome, Outcome) else outcome
         self._batch.append((contact, -np.inf if score is None else score))
         if len(self._batch) == self.samples:
-            best = sorted(self._batch, key=lambda sample: -sample[1])[: self.elites]
-            elites = np.array([sample for sample, _ in best])
+            samples, scores = (np.array(column) for column in zip(*self._batch, strict=True))
+            scores = scores.round(3)
+            if scores.max() > max(np.median(scores), self._best_score):
+                self._best, self._best_score = samples[scores.argmax()], scores.max()
+            elites = samples[np.lexsort((self._tie_break(samples), -scores))[: self.elites]]
             self.mean = elites.mean(axis=0)
             self.covariance = (1 - self.alpha) * self.covariance + self.alpha * np.cov(elites.T, bias=True)
             self.iteration, self._batch = self.iteration + 1, []
+
+    def _tie_break(self, samples: Array) -> Array:
+        """Lowest first. Most strokes move nothing and score the same; picking among them by chance is a random walk."""
+        return np.zeros(len(samples)) if self._best is None else np.linalg.norm(samples - self._best, axis=1)
 
 
 class CEM(CrossEntropy):
@@ -79,6 +89,13 @@ class CEM(CrossEntropy):
         if self._rng.random() < self.exploration:
             return self._rng.choice(self._pixels)
         return self.draw().clip(0, np.array(self._shape[::-1]) - 1)
+
+    def _tie_break(self, samples: Array) -> Array:
+        if self._best is not None:
+            return super()._tie_break(samples)
+        # Until something has moved, stay on the region and stay wide.
+        off_region = KDTree(self._pixels).query(samples)[0]
+        return 4 * off_region - np.linalg.norm(samples - self.mean, axis=1)
 
     def heat_map(self) -> Array:
         """(h, w): the Gaussian's density, 1 at its mean."""

@@ -1,6 +1,6 @@
 """Finds the ends of an object's branches, and ranks them by how much they look like a lever or a knob."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from tools.affordance.learner import PITCH, Tip
 from tools.geometry.arc import Arc
 from tools.geometry.cloud import neighbour_graph, principal_axes
-from tools.geometry.pose import UP, Array, across, exp, unit
+from tools.geometry.pose import UP, Array, across, exp, frame, unit
 
 LINK = 1.9 * PITCH
 SHORTEST_BRANCH = 0.009
@@ -29,7 +29,7 @@ def find_tips(points: Array, hidden_share: HiddenShare) -> list[Tip]:
     footprint, tips = KDTree(points[base, :2]), []
     levers = [_lever(points, graph, *peak) for peak in _peaks(_distance_from(base, points, graph), graph)]
     knobs = [_knob(points, points[top]) for top, _ in _peaks(points[:, 2], graph)]
-    for tip in filter(None, [*levers, *knobs]):
+    for tip in filter(None, [*levers, *knobs, *_side_knobs(points, points[base].mean(axis=0))]):
         # A spout reaches far out from where it stands, and points down.
         overhang = footprint.query(tip.point[:2])[0]
         odds = np.interp(overhang, (0.095, 0.155), (1.0, 0.3)) * np.interp(tip.outward[2], (-0.7, -0.3), (0.3, 1.0))
@@ -134,6 +134,18 @@ def _knob(points: Array, end: Array) -> Tip | None:
             knob, promise=0.35 * min(np.ptp(top[:, 2]) / 0.02, 1), part=top, guesses=_swings(points, knob, 0.05)
         )
     return replace(knob, part=top, guesses=(Arc.spin(UP, 1.6), Arc.spin(-UP, 1.6)))
+
+
+def _side_knobs(points: Array, foot: Array) -> Iterator[Tip]:
+    """Round knobs that stick out level, at right angles to the spout."""
+    level = (points - foot) * (1, 1, 0)
+    spout = unit(level[np.linalg.norm(level, axis=1) > 0.7 * np.linalg.norm(level, axis=1).max()].mean(axis=0))
+    for axis in np.outer((1, -1), np.cross(UP, spout)) if spout.any() else ():
+        upright = points @ (turn := frame(axis, UP))
+        knob = _knob(upright, upright[upright[:, 2].argmax()])
+        if knob and knob.guesses[0].is_spin:
+            spins = tuple(guess.rotated(turn) for guess in knob.guesses)
+            yield Tip(turn @ knob.point, axis, knob.section @ turn.T, knob.promise, spins, knob.part @ turn.T)
 
 
 def _swings(points: Array, tip: Tip, length: float) -> tuple[Arc, ...]:

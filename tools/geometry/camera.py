@@ -44,3 +44,17 @@ class Observation:
         behind = np.full(len(points), np.nan)
         behind[in_view] = np.where(self.valid[v, u], depth[in_view] - self.depth[v, u], np.nan)
         return behind
+
+
+def smooth_depth(depth: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Averages each reading with the pairs of opposite neighbours that lie in line with it, so edges stay sharp."""
+    tolerance = 0.001 + 0.007 * depth**2
+    for axis in (0, 1):
+        total, count = np.zeros_like(depth), np.ones_like(depth)
+        for step in (1, 2):
+            bend = np.roll(depth, step, axis) + np.roll(depth, -step, axis) - 2 * depth
+            in_line = (np.abs(bend) < tolerance) & (depth > 0)
+            total += bend * in_line
+            count += np.float32(2) * in_line
+        depth = depth + total / count
+    return depth

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from tools.geometry.camera import Observation
+from tools.geometry.camera import Observation, smooth_depth
 from tools.geometry.cloud import near
 from tools.geometry.pose import Array, exp, log, unit
 from tools.motion.coupling import Coupling
@@ -52,8 +52,9 @@ class Arm:
         return bool(np.allclose(self.state.q, panda.HOME, atol=0.02))
 
     def observe(self, camera: CameraName = "fixed") -> Observation:
-        """A frame with no depth on the arm's own pixels."""
+        """A smoothed frame with no depth on the arm's own pixels."""
         view, state = self.robot.observe(camera), self.robot.state()
+        view = replace(view, depth=smooth_depth(view.depth))
         skin = self.kinematics.skin(state.q, state.width)
         candidates = view.valid & (view.points[..., 2] > 0.004)  # the table under the base is not the arm
         for axis, (low, high) in enumerate(zip(skin.points.min(axis=0), skin.points.max(axis=0), strict=True)):

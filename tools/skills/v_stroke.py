@@ -34,8 +34,9 @@ class VStroke:
         rotations = [
             frame(tilt * ahead - UP, closing) for tilt in (0, 1, 3) for closing in (np.cross(ahead, UP), ahead)
         ]
-        for rise in (0.0, 0.012):
-            for T in pose(point - GAP * ahead + rise * UP, rotations):
+        # A lever that points at the camera has more of itself before the point, so the fingers land beside it.
+        for shift in (0 * UP, *np.outer((1, -1), GAP * np.cross(ahead, UP)), 0.012 * UP):
+            for T in pose(point - GAP * ahead + shift, rotations):
                 sweep = np.concatenate(transform(T @ pose(np.outer((0, 0.5, 1), -UP * STANDOFF)), self._hand.points))
                 if self._survey.obstacles.clearance(sweep, np.tile(self._hand.radii, 3), 0.002) < 0.001:
                     continue

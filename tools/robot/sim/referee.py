@@ -78,7 +78,7 @@ class TurnFaucetEpisodes:
         to_go = np.maximum(0.9 - progress, 0) * self._range
         shaped = 3 * (1 - np.tanh(2 * to_go[1:])) - 5 * np.tanh(2 * np.diff(to_go))
         reward = shaped + self._dense * (1 - np.tanh(5 * distance[1:]))
-        return float(np.where(progress[1:] > 0.9, 10.0, reward).sum())
+        return float(np.where(progress[1:] > 0.9, 10.0, reward).sum().round(1))  # finer than this is the solver's noise
 
     def close(self) -> None:
         self._simulator.restore(self._start)

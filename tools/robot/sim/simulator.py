@@ -23,6 +23,7 @@ FINGER_SPEED = 0.05  # m/s, each
 TORQUE_FILTER = 0.04  # s: the time constant that smooths the joints' external torques
 CONTACT_DAMPING = (200.0, 0.5)  # N s/m and N m s/rad
 ELBOW_STOP = -0.8  # rad
+DEPTH_NOISE = 0.001  # m of standard deviation at 1 m. It grows with the square of the depth, as a stereo camera's does
 DRIP = 0.1  # of a valve's range: below this it is shut
 
 
@@ -45,6 +46,7 @@ class Simulator:
 
     def reset(self) -> None:
         """The scene as it began. The clock runs on."""
+        self._noise = np.random.default_rng(0)
         start = mujoco.MjData(self.model)
         start.qpos = self.world.start_qpos
         self.restore(start)
@@ -59,6 +61,7 @@ class Simulator:
 
     def observe(self, camera: CameraName = "fixed") -> Observation:
         colour, depth = self._render(camera)
+        depth = depth + DEPTH_NOISE * depth**2 * self._noise.standard_normal(depth.shape, np.float32)
         height, width = depth.shape
         focal = height / 2 / np.tan(np.radians(self.model.camera(camera).fovy[0]) / 2)
         intrinsics = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
