@@ -50,6 +50,7 @@ class Search:
         self.helpful: Touch | None = None  # the last touch that made progress
         self._leads: list[_Lead] = []
         self._tried: list[Array] = []
+        self._useless: list[Array] = []  # where a part moved far, to no effect
         self.see(points, progress)
         spare = rng.choice(points, 4 * SPARE_PLACES if without == "shape" else SPARE_PLACES)
         self._leads += [_Lead(0.002, self._first_try(tip_at(points, at, 0.002))) for at in spare]
@@ -62,7 +63,7 @@ class Search:
         self._points, self._tips = points, [] if self._without == "shape" else self._propose(points)
         self._notebook.see(points, self._tips)
         self._leads = [lead for lead in self._leads if not lead.untried] + [
-            _Lead(tip.promise, self._first_try(tip), untried=True)
+            _Lead(tip.promise * (0.1 if self._on_useless_part(tip) else 1), self._first_try(tip), untried=True)
             for tip in self._tips
             if all(np.linalg.norm(tip.point - place) > SAME_PLACE for place in self._tried)
         ]
@@ -105,9 +106,15 @@ class Search:
             elif (left := contact.motion.length - touch.travel) > 0.008:
                 self._take_hold_again(touch, "put_back", touch.motion.onward(left), tries=contact.tries + 1)
         elif contact.purpose != "put_back":
+            if touch.travel > 0.015 and abs(gain) < CHANGE:
+                self._useless.append(contact.tip.point)
             if touch.motion and (gain < -CHANGE or touch.travel > 0.006) and self._without != "put_back":
                 self._take_hold_again(touch, "put_back", touch.motion.reversed(), same_grip=True)
             self._retry(contact, touch, gain)
+
+    def _on_useless_part(self, tip: Tip) -> bool:
+        """The other arms of a cross handle are tips too, and would teach nothing new."""
+        return any(np.linalg.norm(tip.point - place) < 0.065 for place in self._useless)
 
     def _first_try(self, tip: Tip) -> Pinch:
         if len(tip.guesses) == 1:  # its shape leaves no doubt

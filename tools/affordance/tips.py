@@ -104,13 +104,18 @@ def _peaks(height: Array, graph: csr_array) -> list[tuple[int, float]]:
 def _lever(points: Array, graph: csr_array, end: int, length: float) -> Tip:
     # Measuring along the surface keeps a lever apart from the column that it stands close to.
     from_end = dijkstra(graph, indices=end, limit=max(length, 0.05))
-    span = float(np.clip(length, 0.02, 0.045))
-    branch = points[from_end <= span]
-    axes = principal_axes(branch)
-    spread = np.ptp(branch @ axes.T, axis=0)
+    # A wide paddle ends in a corner, and shows which way it runs only over a longer span.
+    for span in np.clip(length, 0.02, (0.045, 0.07, 0.095)):
+        branch = points[from_end <= span]
+        axes = principal_axes(branch)
+        spread = np.ptp(branch @ axes.T, axis=0)
+        if spread[0] > 1.8 * spread[1]:
+            break
     rough = unit(points[from_end <= span / 2].mean(axis=0) - branch.mean(axis=0) + 1e-9)
     outward = axes[0] * np.sign(axes[0] @ rough or 1) if spread[0] > 1.3 * spread[1] else rough
-    grip = branch[(branch @ outward).max() - branch @ outward < 2 * GRIP_INSET]
+    inset = GRIP_INSET + 0.5 * np.clip(spread[1] - 0.02, 0, 0.02)
+    grip = branch[np.abs((branch @ outward).max() - branch @ outward - inset) < GRIP_INSET]
+    grip = grip if len(grip) > 2 else branch
 
     # A lever's surface is the same narrow band all along, while around the corner of a thick body it spreads out.
     neck = points[from_end <= max(span, 0.03)]
@@ -143,9 +148,15 @@ def _side_knobs(points: Array, foot: Array) -> Iterator[Tip]:
     for axis in np.outer((1, -1), np.cross(UP, spout)) if spout.any() else ():
         upright = points @ (turn := frame(axis, UP))
         knob = _knob(upright, upright[upright[:, 2].argmax()])
-        if knob and knob.guesses[0].is_spin:
+        # The side of an upright post is no knob: it has no flat face, and nothing but air may lie under one.
+        if knob and knob.guesses[0].is_spin and _has_flat_end(knob) and (knob.part @ turn[2]).min() > foot[2] + 0.02:
             spins = tuple(guess.rotated(turn) for guess in knob.guesses)
             yield Tip(turn @ knob.point, axis, knob.section @ turn.T, knob.promise, spins, knob.part @ turn.T)
+
+
+def _has_flat_end(knob: Tip) -> bool:
+    end = knob.section[knob.section[:, 2] > knob.section[:, 2].max() - PITCH]
+    return bool(np.all(np.ptp(end[:, :2], axis=0) > 0.6 * np.ptp(knob.section[:, :2], axis=0).max()))
 
 
 def _swings(points: Array, tip: Tip, length: float) -> tuple[Arc, ...]:

@@ -8,7 +8,7 @@ from tools.geometry.pose import Array, across, pose, unit
 from tools.motion.arm import Arm
 from tools.skills.grasp import Approach, plan_grasp
 from tools.skills.grip import Grip
-from tools.skills.probes import GIVES, both_ways, most_like, one_way
+from tools.skills.probes import GIVES, PROBE, both_ways, most_like, one_way
 from tools.skills.retreat import back_off
 from tools.skills.survey import Survey
 
@@ -48,13 +48,7 @@ class Feel:
             motion = grip.spin(unit(wanted.turn), limit) if wanted.is_spin else grip.follow(wanted.heading, HARD, limit)
         if pinch.purpose != "replay" and (motion is None or motion.length < GIVES):
             reached = grip.probe(pinch.tip.outward, HARD if pinch.tries else FIRM)
-            heading = _choose(reached, pinch)
-            motion = (
-                grip.follow(heading, HARD, limit) if heading is not None else self._try_spinning(grip, pinch, reached)
-            )
-            furthest = reached[np.linalg.norm(reached, axis=1).argmax()]
-            if motion and heading is not None and motion.length < 0.6 * np.linalg.norm(furthest):
-                motion = grip.follow(unit(furthest), HARD, limit)  # the probes were misread: one of them got further
+            motion = self._act_on(reached, grip, pinch, limit)
         hand = self._arm.state.T_world_hand
         if motion is None or motion.length < GIVES / 3:
             if not grip.holding:
@@ -70,6 +64,17 @@ class Feel:
             motion,
             self._arm.state.width,
         )
+
+    def _act_on(self, reached: Array, grip: Grip, pinch: Pinch, limit: float) -> Arc | None:
+        """Follow the part where the probes say that it gives."""
+        if (heading := _choose(reached, pinch)) is None:
+            return self._try_spinning(grip, pinch, reached)
+        motion, furthest = grip.follow(heading, HARD, limit), reached[np.linalg.norm(reached, axis=1).argmax()]
+        if motion.length < 0.6 * np.linalg.norm(furthest):  # the probes were misread: one of them got further
+            motion = grip.follow(unit(furthest), HARD, limit)
+        if motion.length < PROBE and any(guess.is_spin for guess in pinch.tip.guesses):  # only the grip shifted
+            return self._try_spinning(grip, pinch, reached)
+        return motion
 
     def _try_spinning(self, grip: Grip, pinch: Pinch, reached: Array) -> Arc | None:
         """A knob gives to no push. It can be turned if the hand came in roughly along its axis."""
