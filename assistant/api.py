@@ -18,6 +18,7 @@ from assistant.toolbox import TOOLS, Call, refusal, run_tool
 from assistant.understanding import means_stop, means_yes
 from tools.affordance.memory import Memory
 from tools.cell.cell import Cell
+from tools.cell.workplace import Workplace
 from tools.errors import BadInput, UnknownName
 from tools.events import Listener
 from tools.robot.sim.referee import SimulatorReferee
@@ -63,7 +64,9 @@ class Assistant:
         self._simulator.pace = pace
         referee = SimulatorReferee(self._simulator)
         self._cell = Cell(
-            self._simulator, referee, memory, seed, lambda event: self.on_event(event) if self.on_event else None
+            Workplace(
+                self._simulator, referee, memory, seed, lambda event: self.on_event(event) if self.on_event else None
+            )
         )
         self._busy = threading.Lock()
         self._stops = 0
@@ -118,7 +121,7 @@ class Assistant:
         self.stop()
         with self._busy:
             self._simulator.reset()
-            self._cell.start_afresh()
+            self._cell.place.start_afresh()
             self._agent.forget()
             self._asked = None
 
@@ -128,7 +131,7 @@ class Assistant:
 
     def warm_up(self) -> None:
         """Load the vision models now instead of during the first request."""
-        self._cell.eyes  # noqa: B018
+        self._cell.place.eyes  # noqa: B018
 
     def close(self) -> None:
         self.stop()

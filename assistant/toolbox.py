@@ -6,12 +6,13 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
-from tools.cell.cell import Cell, check_act
+from tools.cell.cell import Cell
+from tools.cell.errand import Order
 from tools.cell.job import Result
-from tools.cell.methods import METHODS
+from tools.cell.orders import check_order
 from tools.cell.practice import Region
 from tools.errors import BadInput, UnknownName
-from tools.vocabulary import ACTIONS, OBJECTS, known_task
+from tools.vocabulary import ACTIONS, METHODS, OBJECTS, known_task
 
 _OBJECT = f"One of: {', '.join(OBJECTS)}."
 _ACTION = f"One of: {', '.join(ACTIONS)}."
@@ -32,8 +33,9 @@ class Tool(BaseModel):
     model_config = ConfigDict(extra="forbid")
     moves: ClassVar[bool] = True
 
-    def check(self) -> None:
-        """Raises `BadInput` if the robot would refuse this."""
+    def check(self, cell: Cell) -> dict[str, Any]:
+        """The arguments for the cell's method. Raises `BadInput` if the robot would refuse this."""
+        return self.model_dump()
 
 
 class Look(Tool):
@@ -46,14 +48,16 @@ class Look(Tool):
 class Act(Tool):
     """Move the arm to do an action to an object. It finds the object, and tries until it measures a success."""
 
-    object: str = Field(description=_OBJECT)
-    action: str = Field(description=_ACTION)
-    target: str | None = Field(None, description="A second object, for an action that needs one. Usually left out.")
+    object: str | None = Field(None, description=f"{_OBJECT} Leave out for what is held, or for a gesture.")
+    action: str = Field(description=f"{_ACTION} Or one that the person has taught.")
+    target: str | None = Field(None, description="What to pour into, or to place on or in. Leave out for the table.")
     method: str = Field("auto", description=f"One of: {', '.join(METHODS)}. Leave out unless the person names one.")
     max_attempts: int = Field(40, ge=1, le=1000)
 
-    def check(self) -> None:
-        check_act(self.object, self.action, self.target, self.method)
+    def check(self, cell: Cell) -> dict[str, Order]:
+        held = cell.place.carrier.held
+        name = self.object or (held.name if held and self.action in ("place", "pour") else None)
+        return {"order": check_order(name, self.action, self.target, self.method, self.max_attempts)}
 
 
 class Practise(Tool):
@@ -65,8 +69,13 @@ class Practise(Tool):
     reward: Literal["sparse", "dense"] = "sparse"
     iterations: int = Field(20, ge=1, le=100)
 
-    def check(self) -> None:
+    def check(self, cell: Cell) -> dict[str, Any]:
         known_task(self.object, self.action)
+        return self.model_dump()
+
+
+class Rest(Tool):
+    """Put down whatever is in the hand, and move the arm home."""
 
 
 class Recall(Tool):
@@ -82,7 +91,14 @@ class Forget(Recall):
     confirm: SkipJsonSchema[bool] = False  # no model is told of it, or believed about it
 
 
-TOOLS: dict[str, type[Tool]] = {"look": Look, "act": Act, "practise": Practise, "recall": Recall, "forget": Forget}
+TOOLS: dict[str, type[Tool]] = {
+    "look": Look,
+    "act": Act,
+    "practise": Practise,
+    "rest": Rest,
+    "recall": Recall,
+    "forget": Forget,
+}
 
 
 def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> Call:
@@ -91,8 +107,8 @@ def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> 
         raise UnknownName("tool", name, TOOLS)
     try:
         tool = _parse(TOOLS[name], args)
-        tool.check()
-        result = {"planned": True} if dry and tool.moves else getattr(cell, name)(**tool.model_dump())
+        checked = tool.check(cell)
+        result = {"planned": True} if dry and tool.moves else getattr(cell, name)(**checked)
     except BadInput as error:
         result = refusal(str(error))
     return Call(name, args, result)

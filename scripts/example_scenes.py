@@ -10,10 +10,12 @@ from numpy.random import Generator
 
 from tools.geometry.pose import UP, unit
 from tools.robot.sim.catalogue import built_in_object, faucet_scene, kitchen_scene
-from tools.robot.sim.kitchenware import KITCHENWARE, random_colour
+from tools.robot.sim.kitchenware import KITCHENWARE, loop_handle, random_colour, vessel
 from tools.robot.sim.mjcf import rescale
 from tools.robot.sim.scene import Scene, SceneObject
 from tools.robot.sim.shapes import Geom, box, new_model, rod, tube
+
+_ODD = ("junk", "odd faucet", "odd mug", "odd mug", "odd jug")
 
 
 def example_scene(rng: Generator) -> Scene:
@@ -22,9 +24,9 @@ def example_scene(rng: Generator) -> Scene:
     objects: list[SceneObject] = []
     taken: list[tuple[np.ndarray, float]] = []
     furniture = rng.choice(["drawer", "cabinet", "plain drawer", "plain cabinet", "junk"])
-    for kind in [furniture, "faucet", "odd faucet", "junk", *rng.choice([*KITCHENWARE, "junk", "odd faucet"], 4)]:
+    for kind in [furniture, "faucet", "odd faucet", "junk", *rng.choice([*KITCHENWARE, *_ODD, "teapot"], 5)]:
         large = kind.endswith(("drawer", "cabinet"))
-        radius = 0.24 if large else 0.12 if kind.endswith(("faucet", "watering can")) else 0.05
+        radius = 0.24 if large else 0.12 if kind.endswith(("faucet", "can", "pot", "jug")) else 0.05
         for at in rng.uniform((0.33, -0.5), (0.8, 0.55), (30, 2)):
             if all(np.linalg.norm(at - other) > radius + room for other, room in taken):
                 taken.append((at + large * np.array([0.08, 0]), radius))
@@ -54,7 +56,7 @@ def _object(kind: str, pos: tuple[float, float, float], rng: Generator) -> Scene
     yaw = np.arctan2(pos[1], pos[0]) + rng.uniform(-0.7, 0.7) if facing else rng.uniform(-np.pi, np.pi)
     spec, joints = (_MAKERS[kind](rng), ()) if kind in _MAKERS else built_in_object(kind, rng)
     joints = joints or tuple(joint.name for joint in spec.joints)
-    rescale(spec, rng.uniform(0.85, 1.2) if kind in KITCHENWARE else rng.uniform(0.7, 1.35))
+    rescale(spec, rng.uniform(0.85, 1.2) if kind.removeprefix("odd ") in KITCHENWARE else rng.uniform(0.7, 1.35))
     return SceneObject(kind.removeprefix("odd ").removeprefix("plain "), spec, pos, yaw, fixed=True, joints=joints)
 
 
@@ -103,6 +105,22 @@ def _odd_faucet(rng: Generator) -> mujoco.MjSpec:
     return spec
 
 
+def _odd_vessel(rng: Generator, large: bool) -> mujoco.MjSpec:
+    """A pitcher if `large`, else a cup of any proportions, which may lack a handle."""
+    spec, body = new_model()
+    spec.default.geom.rgba = random_colour(rng) if rng.random() < 0.6 else (*[rng.uniform(0.6, 0.95)] * 3, 1)
+    radius, height = rng.uniform((0.05, 0.16), (0.075, 0.24)) if large else rng.uniform((0.028, 0.055), (0.048, 0.125))
+    foot, belly, neck = (
+        rng.uniform((0.6, 1, 0.55), (1, 1.1, 1)) if large else rng.uniform((0.6, 0.85, 0.92), (1, 1.08, 1))
+    )
+    wall = [(radius * foot, 0), (radius * belly, height * 0.35), (radius * neck, height * 0.8)]
+    wall.append((radius * neck * rng.uniform(1, 1.25), height))
+    vessel(spec, body, wall)
+    if large or rng.random() < 0.6:
+        loop_handle(body, wall, height * rng.uniform(0.22, 0.36), rng.uniform(0.004, 0.007 + 0.004 * large))
+    return spec
+
+
 def _plain_furniture(rng: Generator, door: bool) -> mujoco.MjSpec:
     """A block with one or more fronts on it, of any proportions, often all in one colour."""
     spec, body = new_model()
@@ -130,7 +148,7 @@ def _plain_furniture(rng: Generator, door: bool) -> mujoco.MjSpec:
 
 
 def _junk(rng: Generator) -> mujoco.MjSpec:
-    """Something with no name here: a box, a ball, a post, a pan, a kettle."""
+    """Something with no name here: a box, a ball, a post, a pan."""
     spec, body = new_model()
     spec.default.geom.rgba = random_colour(rng)
     size = rng.uniform(0.015, rng.choice([0.09, 0.09, 0.15]), 3)
@@ -155,6 +173,8 @@ def _rim(rng: Generator) -> SceneObject:
 
 _MAKERS: dict[str, Callable[[Generator], mujoco.MjSpec]] = {
     "odd faucet": _odd_faucet,
+    "odd mug": partial(_odd_vessel, large=False),
+    "odd jug": partial(_odd_vessel, large=True),
     "junk": _junk,
     "plain drawer": partial(_plain_furniture, door=False),
     "plain cabinet": partial(_plain_furniture, door=True),

@@ -20,6 +20,10 @@ class SetupError(AffordantError):
     """This machine lacks a library, a model or a connection."""
 
 
+class GaveUp(AffordantError):
+    """An action can't go on. The message is a clause that gives the reason."""
+
+
 class Stopped(AffordantError):
     def __init__(self) -> None:
         super().__init__("I was told to stop")

@@ -6,23 +6,35 @@ OBJECTS = {
     "faucet": ("tap", "spigot", "mixer", "water", "sink", "valve"),
     "drawer": ("drawers",),
     "cabinet": ("door", "cupboard", "cabinet door", "cupboard door"),
-    "mug": ("cup",),
+    "mug": ("cup", "beaker", "tumbler", "glass"),
     "jug": ("pitcher",),
     "watering can": (),
+    "teapot": ("kettle", "tea pot", "pot"),
     "bowl": (),
     "plate": ("dish",),
     "bottle": (),
     "can": ("tin",),
     "sponge": (),
 }
-AFFORDS = {"faucet": ("turn_on", "turn_off"), "drawer": ("open", "close"), "cabinet": ("open", "close")}
+FITTINGS = {"faucet": ("turn_on", "turn_off"), "drawer": ("open", "close"), "cabinet": ("open", "close")}
+VESSELS = ("mug", "jug", "watering can", "teapot", "bowl")
+HANDLING = ("pick_up", "place", "pour")
+AFFORDS: dict[str, tuple[str, ...]] = {
+    name: FITTINGS.get(name, HANDLING if name in VESSELS else HANDLING[:2]) for name in OBJECTS
+}
 STATE_AFTER = {"turn_on": "on", "turn_off": "off", "open": "open", "close": "closed"}
-ACTIONS = tuple(STATE_AFTER)
+ACTIONS = (*STATE_AFTER, *HANDLING)
+METHODS = ("auto", "cem", "kdap")
+TABLE = ("table", "counter", "countertop", "worktop")
 ON_A_FAUCET = {"turn": "turn_on", "open": "turn_on", "close": "turn_off"}
 
 
+def plain(words: str) -> str:
+    return " ".join(words.lower().replace("_", " ").split()).removeprefix("the ")
+
+
 def object_named(words: str) -> str | None:
-    word = " ".join(words.lower().replace("_", " ").split()).removeprefix("the ")
+    word = plain(words)
     return next((name for name, others in OBJECTS.items() if word == name or word in others), None)
 
 

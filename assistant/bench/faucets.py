@@ -17,7 +17,7 @@ from assistant.bench.trials import MAX_ATTEMPTS, Run, Trial, in_parallel, run_in
 from assistant.bench.variations import vary, write_scene
 from tools.affordance.memory import Memory
 from tools.affordance.search import INGREDIENTS
-from tools.cell.methods import CHOOSING
+from tools.cell.operating import CHOOSING
 from tools.events import Attempted, Event, Picture
 
 BASELINES = ("cem", "kdap", "uniform")

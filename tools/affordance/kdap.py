@@ -6,20 +6,14 @@ from scipy.special import expit
 
 from tools.affordance.demonstrations import demonstration
 from tools.affordance.experience import Experience
-from tools.affordance.kernel import features, subpart, weights
+from tools.affordance.frames import FLIPS, FrameScorer, principal_frames
+from tools.affordance.kernel import subpart
 from tools.affordance.learner import Outcome, Pinch
 from tools.affordance.notebook import Notebook
-from tools.affordance.predictor import Predictor
 from tools.affordance.tips import tip_at
 from tools.geometry.arc import Arc
-from tools.geometry.cloud import downsample, near
-from tools.geometry.pose import UP, Array, exp, frame, pose
-
-MOST_FRAMES = 1200
-# Principal axes have no sign, and the two lesser ones of a rod no order.
-FLIPS = np.array(
-    [exp(UP * np.pi * turns / 2) @ over for turns in range(4) for over in (np.eye(3), np.diag([1, -1, -1]))]
-)
+from tools.geometry.cloud import near
+from tools.geometry.pose import UP, Array, frame, pose
 
 
 class KDAP:
@@ -37,10 +31,7 @@ class KDAP:
     def see(self, points: Array) -> None:
         self._points = points
         self._notebook.see(points, [tip_at(points, at, 0) for at in self._rng.choice(points, 6)])
-        origins, pitch = self._notebook.cloud, 0.006
-        while len(origins) > MOST_FRAMES:  # on a cabinet, neighbouring points say the same
-            origins = downsample(self._notebook.cloud, pitch := pitch * 1.25)
-        self._frames = np.array([self._principal_frame(origin) for origin in origins])
+        self._frames = principal_frames(self._notebook.cloud)
         self._scores: Array | None = None
 
     def prospects(self) -> tuple[Array, Array]:
@@ -55,7 +46,9 @@ class KDAP:
         if not np.isfinite(scores[best, flip]):
             return None
         self._origin = self._frames[best, :3, 3]
-        self._frame = T = self._refine(self._frames[best] @ pose(rotation=FLIPS[flip]))
+        self._frame = T = self._scorer.refine(
+            self._notebook.cloud, self._frames[best] @ pose(rotation=FLIPS[flip]), self._rng
+        )
         on_surface = self._points[np.linalg.norm(self._points - T[:3, 3], axis=1).argmin()]
         return Pinch(tip_at(self._points, on_surface, 1.0, T[:3, 2]), "replay", Arc.straight(T[:3, 1], 0.05))
 
@@ -74,33 +67,9 @@ class KDAP:
         if self._scores is None:
             moved = [_along_motion(each, each.motion) for each in self._notebook.experiences if each.motion]
             known = [self._shown, *moved, *self._stuck]
-            self._predictor = model = Predictor([each.shape for each in known], [each.worked for each in known])
-            # The logit is linear in the features, so the stored subparts fold into one vector for each flip.
-            folded = np.array(
-                [model.v @ features([each.shape @ flip.T for each in known], model.scale) for flip in FLIPS]
-            )
-            batches = np.array_split(self._frames, len(self._frames) // 100 + 1)
-            shapes = ([subpart(self._notebook.cloud, T) for T in batch] for batch in batches)
-            self._scores = np.concatenate(
-                [features(batch, model.scale) @ folded.T.astype(np.float32) for batch in shapes]
-            )
+            self._scorer = FrameScorer(known)
+            self._scores = self._scorer.logits(self._notebook.cloud, self._frames, FLIPS)
         return self._scores
-
-    def _refine(self, T: Array) -> Array:
-        """Stochastic local search, with steps that shrink."""
-        for size in (1.0, 0.6, 0.3):
-            steps = self._rng.normal(size=(2, 15, 3)) * size
-            tries = np.r_[[T], T @ pose(0.003 * steps[0], exp(0.15 * steps[1]))]
-            likeness = self._predictor.likeness([subpart(self._notebook.cloud, each) for each in tries])
-            T = tries[self._predictor.logits(likeness).argmax()]
-        return T
-
-    def _principal_frame(self, origin: Array) -> Array:
-        offsets = subpart(self._notebook.cloud, pose(origin))
-        weight = weights(offsets)
-        centred = offsets - np.average(offsets, axis=0, weights=weight)
-        axes = np.linalg.eigh(centred.T * weight @ centred)[1]
-        return pose(origin, frame(axes[:, 2], axes[:, 1]))
 
 
 def _along_motion(experience: Experience, motion: Arc) -> Experience:

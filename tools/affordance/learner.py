@@ -1,7 +1,8 @@
 """What learners are asked for and told. They never touch a robot."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, TypeVar
+from typing import Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -71,3 +72,16 @@ class Learner(Protocol[Contact]):
     def tell(self, contact: Contact, outcome: Outcome | None) -> None:
         """How it went. None means that the arm can't get there, so it was not tried."""
         ...
+
+
+class InOrder(Generic[Contact]):
+    """For where there is nothing to learn: the contacts as they are given."""
+
+    def __init__(self, contacts: Iterable[Contact]) -> None:
+        self._contacts = iter(contacts)
+
+    def ask(self) -> Contact | None:
+        return next(self._contacts, None)
+
+    def tell(self, contact: Contact, outcome: Outcome | None) -> None:
+        """The order stands."""

@@ -1,13 +1,17 @@
 """Masks and heat maps, drawn over the camera's picture."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PIL import Image, ImageDraw
+from scipy.spatial import KDTree
 
 from tools.geometry.camera import Observation
-from tools.geometry.pose import Array
+from tools.geometry.pose import Array, transform
 from tools.perception.sighting import Box, Sighting, square_around
 
 SPOT = 22  # px of radius
+CLOSE_UP = (480, 360)
 TINT = (0, 200, 255)
 
 
@@ -28,6 +32,30 @@ def heat_picture(view: Observation, heat: Array, box: Box) -> Image.Image:
     return _close_up(Image.fromarray(picture), box)
 
 
+def chances_picture(view: Observation, points: Array, places: Array, chances: Array, chosen: Array) -> Image.Image:
+    """An object's `points`, coloured by the best of the `chances` at `places` near each, and a frame's three axes."""
+    from matplotlib import colormaps
+
+    pixels = view.project(points)[0]
+    box = (*np.floor(pixels.min(axis=0)).astype(int).tolist(), *np.ceil(pixels.max(axis=0)).astype(int).tolist())
+    window = _window(view.colour.shape[1::-1], box, least=130)
+    zoom, picture = CLOSE_UP[0] / (window[2] - window[0]), _cut_out(Image.fromarray(view.colour), window)
+    draw, low, high = ImageDraw.Draw(picture), chances.min(), chances.max()
+    nearby = KDTree(places).query_ball_point(points, 0.014)
+    for i in np.argsort(-view.project(points)[1]):
+        if nearby[i]:
+            colour = colormaps["turbo"](
+                0.1 + 0.85 * (chances[nearby[i]].max() - low) / max(high - low, 1e-6), bytes=True
+            )
+            draw.circle(tuple((pixels[i] - window[:2]) * zoom), 0.9 * zoom, tuple(colour[:3]))
+    origin, *ends = (view.project(transform(chosen, 0.05 * np.r_[[(0, 0, 0)], np.eye(3)]))[0] - window[:2]) * zoom
+    for end, colour in zip(ends, ("red", "lime", "blue"), strict=True):
+        draw.line([*origin, *end], "white", 7)
+        draw.line([*origin, *end], colour, 4)
+    draw.text((8, 8), f"blue {low:.0%}, red {high:.0%}", "white", font_size=16, stroke_width=2, stroke_fill="black")
+    return picture
+
+
 def heat_of_places(view: Observation, places: Array, weights: Array) -> Array:
     """A heat map with a spot at each of `places` (n, 3)."""
     spot = np.exp(-np.sum(np.mgrid[-SPOT : SPOT + 1, -SPOT : SPOT + 1] ** 2, axis=0) / (SPOT / 2.2) ** 2)
@@ -45,8 +73,16 @@ def _blend(colour: np.ndarray, paint: Array, opacity: Array) -> Array:
 
 
 def _close_up(picture: Image.Image, box: Box) -> Image.Image:
-    left, top, right, _ = square_around(box, 1.4)
-    height = min(max(right - left, 240), picture.height)
+    return _cut_out(picture, _window(picture.size, box, least=240))
+
+
+def _window(whole: Sequence[int], box: Sequence[int], least: int) -> Box:
+    left, top, right, _ = square_around((box[0], box[1], box[2], box[3]), 1.4)
+    height = min(max(right - left, least), whole[1])
     size = np.array([height * 4 // 3, height])
-    corner = np.clip(np.add((left, top), (right - left - size) // 2), 0, np.maximum(picture.size - size, 0))
-    return picture.crop((*corner, *(corner + size))).resize((480, 360), Image.Resampling.LANCZOS)
+    u, v = np.clip(np.add((left, top), (right - left - size) // 2), 0, np.maximum(whole - size, 0)).tolist()
+    return u, v, u + height * 4 // 3, v + height
+
+
+def _cut_out(picture: Image.Image, window: Box) -> Image.Image:
+    return picture.crop(window).resize(CLOSE_UP, Image.Resampling.LANCZOS)

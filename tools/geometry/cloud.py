@@ -17,6 +17,27 @@ def downsample(points: Array, pitch: float) -> Array:
     return np.stack([np.bincount(voxel, column) for column in points.T], axis=1) / counts[:, None]
 
 
+def thin_out(points: Array, most: int) -> Array:
+    """Downsampled just enough to leave no more than `most`."""
+    thinned, pitch = points, 0.006
+    while len(thinned) > most:
+        thinned = downsample(points, pitch := pitch * 1.15)
+    return thinned
+
+
+def fit_circle(points: Array) -> tuple[Array, float]:
+    """The centre and radius that fit points (n, 2), without those that stray from it, as a handle's do."""
+    kept = points
+    for _ in range(6):
+        mean = kept.mean(axis=0)
+        centred = kept - mean
+        solution = np.linalg.lstsq(np.c_[2 * centred, np.ones(len(kept))], np.sum(centred**2, axis=1))[0]
+        centre, radius = mean + solution[:2], float(np.sqrt(solution[2] + solution[:2] @ solution[:2]))
+        stray = np.abs(np.linalg.norm(points - centre, axis=1) - radius)
+        kept = points[stray <= np.quantile(stray, 0.7)]
+    return centre, radius
+
+
 def neighbour_graph(points: Array, radius: float) -> csr_array:
     """The symmetric graph that links points within `radius`, weighted by their distance."""
     i, j = KDTree(points).query_pairs(radius, output_type="ndarray").T

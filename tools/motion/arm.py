@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from tools.geometry.camera import Observation, smooth_depth
 from tools.geometry.cloud import near
@@ -21,6 +22,8 @@ HARD_LIMIT = 100.0  # N in any direction ends any motion
 STALL_TIME = 0.25  # s
 TIGHTEST_ARC = 0.018  # m of radius
 TRANSIT_SPEED = 0.6  # of the joints' limits
+CARRYING_SPEED = 0.55
+ROUNDING = 0.24  # s to either side, over which a path's corners are smoothed
 
 Ending = Literal["finished", "arrived", "resisted", "out_of_reach"]
 
@@ -38,10 +41,10 @@ class Arm:
         self.peak_force = 0.0
         self.sync()
 
-    def sync(self) -> None:
+    def sync(self, gripping: bool = False) -> None:
         """Take up the arm as it stands, after a stop or a reset."""
         self.state = self.robot.state()
-        self.q, self.width = self.state.q, self.state.width  # as commanded
+        self.q, self.width = self.state.q, 0.0 if gripping else self.state.width  # as commanded
 
     @property
     def position(self) -> Array:
@@ -79,6 +82,22 @@ class Arm:
                     for back in np.linspace(q, path[max(i - 12, 0)], 25):
                         self._step(back)
                     return False
+        return True
+
+    def follow(self, path: Array, times: Array | None = None, force_limit: float = BUMP_FORCE) -> bool:
+        """Pass through joint angles (n, 7) without stopping, at `times` or later. False if the force changed by more
+        than `force_limit` on the way.
+        """
+        path = np.r_[[self.q], path]
+        least = np.max(np.abs(np.diff(path, axis=0)) / (CARRYING_SPEED * panda.SPEED_LIMIT), axis=1)
+        legs = np.maximum(least, 1e-3 if times is None else np.diff(times, prepend=0))
+        clock = np.arange(-ROUNDING, legs.sum() + ROUNDING + CONTROL_PERIOD, CONTROL_PERIOD)
+        dense = np.array([np.interp(clock, np.r_[0, np.cumsum(legs)], joint) for joint in path.T]).T
+        before = self.state.force
+        for q in gaussian_filter1d(dense, ROUNDING / 3 / CONTROL_PERIOD, axis=0, mode="nearest", truncate=3):
+            self._step(q)
+            if np.linalg.norm(self.state.force - before) > force_limit:
+                return False
         return True
 
     def stroke(

@@ -9,9 +9,10 @@ from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from tools.errors import BadInput
-from tools.geometry.pose import Array, exp, log, pose, unit
+from tools.geometry.pose import Array, log, pose, transform
 
 _GRID = np.linspace(0, 1, 1001)
+_START = np.array([0.0, 0, 0, 0, 0, 0, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,19 +39,20 @@ class Trajectory:
 class PoseDMP:
     """A motion that can be replayed between any two poses.
 
-    With phase s from 0 to 1, and y the position and the rotation vector of the quaternion, both in the start's frame:
+    With phase s from 0 to 1, and y the position and the quaternion, both in the start's frame:
 
-        y(s) = m(s) g + x(s) - m(s) x(1)
+        y(s) = y(0) + m(s) (g - y(0)) + x(s) - m(s) x(1)
         x''  = w^2 (f(s) - x) - 2 w x'          f(s) = sum_i weight_i psi_i(s)
 
     The attractor moves to the goal g along the minimum-jerk profile m, and a critically damped spring x adds the shape.
     The forcing f is not scaled by g, so a start equal to the goal is no special case. As y is linear in the weights,
-    they are fitted to positions, and noise is never differentiated.
+    they are fitted to positions, and noise is never differentiated. The quaternion is normalised afterwards, so any
+    number of turns can be learned. A new goal's orientation is reached by a further turn, along m.
     """
 
-    weights: Array  # (k, 6)
+    weights: Array  # (k, 7)
     duration: float  # s
-    displacement: Array  # (6,) the demonstration's own g
+    end: Array  # (7,) the demonstration's own g: x, y, z, then the quaternion's x, y, z, w
 
     @classmethod
     def fit(cls, demonstration: Trajectory, weights: int = 30) -> "PoseDMP":
@@ -59,28 +61,38 @@ class PoseDMP:
             raise BadInput("A demonstration needs at least two samples, with times that rise.")
         rotations = Rotation.from_quat(demonstration.xyzw)
         to_start = rotations[0].inv()
-        y = np.c_[to_start.apply(demonstration.positions - demonstration.positions[0]), _unwrap(to_start * rotations)]
+        y = np.c_[to_start.apply(demonstration.positions - demonstration.positions[0]), _unflip(to_start * rotations)]
         phase = (times - times[0]) / (times[-1] - times[0])
+        if np.diff(phase).max() > 0.5 / weights:  # between samples so far apart, nothing would hold the curve
+            phase, y = _GRID, np.transpose([np.interp(_GRID, phase, column) for column in y.T])
         basis = _responses(phase, weights)
-        shape = y - minimum_jerk(phase)[:, None] * y[-1]
-        fitted = np.linalg.solve(basis.T @ basis + 1e-7 * len(times) * np.eye(weights), basis.T @ shape)
+        shape = y - _START - minimum_jerk(phase)[:, None] * (y[-1] - _START)
+        fitted = np.linalg.solve(basis.T @ basis + 1e-7 * len(phase) * np.eye(weights), basis.T @ shape)
         return cls(fitted, float(times[-1] - times[0]), y[-1])
 
     def rollout(
         self, start: Array, goal: Array | None = None, duration: float | None = None, period: float = 0.02
     ) -> Trajectory:
         """From the pose `start` to `goal`; with no goal, to where the demonstration would end from there."""
-        g = self.displacement
+        duration = duration or self.duration
+        return self.at(np.linspace(0, duration, max(round(duration / period), 1) + 1), start, goal)
+
+    def at(self, times: Array, start: Array, goal: Array | None = None) -> Trajectory:
+        """The whole motion, from the first of `times` to the last."""
+        phase = (times - times[0]) / (times[-1] - times[0])
+        eased = minimum_jerk(phase)[:, None]
+        y = _START + eased * (self.end - _START) + _responses(phase, len(self.weights)) @ self.weights
+        positions, rotations = y[:, :3], Rotation.from_quat(y[:, 3:])
         if goal is not None:
             relative = np.linalg.inv(start) @ goal
-            g = np.r_[relative[:3, 3], _same_turn_near(log(relative[:3, :3]), g[3:])]
-        duration = duration or self.duration
-        phase = np.linspace(0, 1, max(round(duration / period), 1) + 1)
-        y = minimum_jerk(phase)[:, None] * g + _responses(phase, len(self.weights)) @ self.weights
-        return Trajectory.of(phase * duration, start @ pose(y[:, :3], exp(y[:, 3:])))
+            positions = positions + eased * (relative[:3, 3] - self.end[:3])
+            rest = log(relative[:3, :3] @ Rotation.from_quat(self.end[3:]).as_matrix().T)
+            rotations = Rotation.from_rotvec(eased * rest) * rotations
+        turned = Rotation.from_matrix(start[:3, :3], assume_valid=True) * rotations
+        return Trajectory(times, transform(start, positions), turned.as_quat())
 
 
-REACH = PoseDMP(np.zeros((2, 6)), 1.0, np.zeros(6))  # no forcing: a straight, smooth move
+REACH = PoseDMP(np.zeros((2, 7)), 1.0, _START)  # no forcing: a straight, smooth move
 
 
 def minimum_jerk(phase: Array) -> Array:
@@ -104,15 +116,8 @@ def _response_table(count: int) -> Array:
     return x - minimum_jerk(_GRID)[:, None] * x[-1]
 
 
-def _same_turn_near(rotvec: Array, reference: Array) -> Array:
-    """Of the rotation vectors that differ from `rotvec` by whole turns, the nearest to `reference`."""
-    axis = unit(rotvec if np.linalg.norm(rotvec) > 1e-9 else reference)
-    return rotvec + 2 * np.pi * np.round((reference - rotvec) @ axis / (2 * np.pi)) * axis
-
-
-def _unwrap(rotations: Rotation) -> Array:
-    """Rotation vectors that stay continuous past half a turn, whatever the quaternions' signs."""
+def _unflip(rotations: Rotation) -> Array:
+    """Quaternions that stay continuous, from w = 1, whatever their signs were."""
     xyzw = rotations.as_quat()
     flips = np.r_[xyzw[0, 3], np.sum(xyzw[1:] * xyzw[:-1], axis=1)] < 0
-    xyzw *= np.cumprod(np.where(flips, -1, 1))[:, None]
-    return 2 * np.arctan2(np.linalg.norm(xyzw[:, :3], axis=1), xyzw[:, 3])[:, None] * unit(xyzw[:, :3])
+    return xyzw * np.cumprod(np.where(flips, -1, 1))[:, None]

@@ -57,10 +57,10 @@ class Kinematics:
         velocity = mink.solve_ik(self._configuration, [self._task], period, "daqp", damping=1e-5, limits=limits)
         return q + velocity[:7] * period
 
-    def solve(self, T_world_hand: Array, start: Array) -> Array | None:
+    def solve(self, T_world_hand: Array, start: Array, most_steps: int = 40) -> Array | None:
         """The solution nearest to `start`, if there is one."""
         q = start
-        for _ in range(40):
+        for _ in range(most_steps):
             q, before = self.track(q, T_world_hand, period=0.25), q
             if np.abs(q - before).max() < 2e-3:
                 break

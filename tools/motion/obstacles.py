@@ -23,9 +23,9 @@ class Obstacles:
         rest = rest[np.linalg.norm(rest, axis=1) < REACH]
         self._tree = _tree(np.r_[downsample(seen[close], 0.003), downsample(rest, 0.01)])
 
-    def without(self, part: Array) -> "Obstacles":
+    def without(self, part: Array, radius: float = 0.006) -> "Obstacles":
         """What stays when a part (n, 3) moves away."""
-        return self._with_points(self._tree.data[~near(self._tree.data, part, 0.006)])
+        return self._with_points(self._tree.data[~near(self._tree.data, part, radius)])
 
     def including(self, part: Array) -> "Obstacles":
         return self._with_points(np.r_[self._tree.data, part])

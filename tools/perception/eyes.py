@@ -24,11 +24,19 @@ class Eyes:
     def __init__(self, finder: Finder, outliner: Outliner) -> None:
         self.finder, self.outliner = finder, outliner
 
-    def locate(self, view: Observation, name: str, last_seen: Array | None = None) -> Sighting | None:
-        """`last_seen` (n, 3) is where the object of that name was. While it is still there, it is the one meant."""
-        # That also holds when it no longer looks the part, as a cabinet with its door open may not.
-        found = None if last_seen is None else _still_there(view, name, last_seen)
-        found = found or next((sighting for sighting in self.finder.find_all(view) if sighting.name == name), None)
+    def locate(
+        self, view: Observation, name: str, last_seen: Array | None = None, stays_put: bool = True
+    ) -> Sighting | None:
+        """`last_seen` (n, 3) is where the object of that name was. While it is still there, it is the one meant.
+
+        That also holds when it no longer looks the part, as a cabinet with its door open may not. Unless it
+        `stays_put`, it may have been nudged or another put in its place, so the finder is asked first.
+        """
+        there = None if last_seen is None else _still_there(view, name, last_seen, 0.1 if stays_put else 0.25)
+        found = there
+        if not (there and stays_put):
+            named = [sighting for sighting in self.finder.find_all(view) if sighting.name == name]
+            found = max(named, key=lambda each: bool(there and (each.mask & there.mask).any()), default=there)
         return self.outline(view, found) if found else None
 
     def outline(self, view: Observation, found: Sighting) -> Sighting:
@@ -39,10 +47,10 @@ class Eyes:
         return replace(found, mask=mask | found.mask)
 
 
-def _still_there(view: Observation, name: str, last_seen: Array) -> Sighting | None:
+def _still_there(view: Observation, name: str, last_seen: Array, share: float) -> Sighting | None:
     mask = view.valid & np.all((view.points > last_seen.min(axis=0)) & (view.points < last_seen.max(axis=0)), axis=-1)
     mask[mask] = near(view.points[mask], last_seen, 0.003)
-    return Sighting(name, mask, 1.0) if near(last_seen[::10], view.points[mask], 0.004).mean() > 0.1 else None
+    return Sighting(name, mask, 1.0) if near(last_seen[::10], view.points[mask], 0.004).mean() > share else None
 
 
 def download_models(announce: Callable[[str], None]) -> None:

@@ -22,6 +22,8 @@ LINK_MASS = [4.97, 0.65, 3.23, 3.59, 1.23, 1.67, 0.74]  # kg
 HOME = np.array([0.0, -1.3, 0.0, -1.75, 0.0, 0.5, 0.785])  # folded back, out of the fixed camera's way
 MAX_WIDTH = 0.08
 GRIP_FORCE = 45.0  # N on each pad, of the 70 that the hand is rated for
+PAD_RADIUS = 0.0065  # m: the mean distance from the middle of a square pad 17 mm wide
+PAD_SOFTNESS = (0.005, 1), (0.97, 0.995, 0.001, 0.5, 2)  # MuJoCo's solref and solimp
 PALM_TO_PADS = 0.1034
 T_HAND_CAMERA = pose((0.05, 0.0, -0.06), frame(z=(0, 0, 1), y_hint=(-1, 0, 0)))
 
@@ -89,6 +91,6 @@ def panda_spec(visual: bool = True) -> mujoco.MjSpec:
         )
         for geom in finger.geoms:
             geom.priority, geom.condim, geom.friction = 1, 4, (1.0, 0.001, 0.0001)
-            geom.solref, geom.solimp = (0.005, 1), (0.97, 0.995, 0.001, 0.5, 2)
+            geom.solref, geom.solimp = PAD_SOFTNESS
     spec.add_exclude(bodyname1="left_finger", bodyname2="right_finger")
     return spec

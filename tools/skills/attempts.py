@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from tools.affordance.learner import Contact, Learner, Outcome, Touch
 from tools.motion.arm import Arm
-from tools.skills.grasp import Approach
 from tools.skills.judge import SUCCESS, Episodes, Judge
 
 Tried = TypeVar("Tried", contravariant=True)
+Plan = TypeVar("Plan")
 SETTLE = 0.5  # s after the retreat, in which a sprung part shows itself
 
 
-class Skill(Protocol[Tried]):
-    def plan(self, contact: Tried) -> Approach | None:
+class Skill(Protocol[Tried, Plan]):
+    def plan(self, contact: Tried) -> Plan | None:
         """How to get there, if the arm can. Nothing moves."""
         ...
 
-    def perform(self, contact: Tried, approach: Approach) -> Touch:
+    def perform(self, contact: Tried, approach: Plan) -> Touch:
         """One approach, one contact and one retreat."""
         ...
 
@@ -41,11 +41,13 @@ class AttemptLoop:
     """`count` is the attempts begun, one that was stopped included. A contact that can't be reached costs none."""
 
     def __init__(self, arm: Arm, judge: Judge, on_start: Callable[[int], None]) -> None:
-        self._arm, self._judge, self._on_start = arm, judge, on_start
+        self._arm, self.judge, self._on_start = arm, judge, on_start
         self.count = 0
+        self.goes_on = False  # the last attempt's hand is still on the object, and the next motion belongs to it
+        self.on_planned: Callable[[Any], None] | None = None  # hears of each contact that is about to be tried
 
     def run(
-        self, learner: Learner[Contact], skill: Skill[Contact], episodes: Episodes | None = None
+        self, learner: Learner[Contact], skill: Skill[Contact, Any], episodes: Episodes | None = None
     ) -> Iterator[Attempt]:
         """Attempts for as long as the learner has ideas. Only with `episodes` is the world reset between them."""
         while (contact := learner.ask()) is not None:
@@ -54,7 +56,7 @@ class AttemptLoop:
             if attempt:
                 yield attempt
 
-    def once(self, contact: Contact, skill: Skill[Contact], episodes: Episodes | None = None) -> Attempt | None:
+    def once(self, contact: Contact, skill: Skill[Contact, Any], episodes: Episodes | None = None) -> Attempt | None:
         if episodes:
             episodes.reset()
             self._arm.sync()
@@ -62,9 +64,11 @@ class AttemptLoop:
         approach = skill.plan(contact)
         if approach is None:
             return None
-        self.count += 1
+        self.count, self.goes_on = self.count + (not self.goes_on), False
+        if self.on_planned:
+            self.on_planned(contact)
         self._on_start(self.count)
         touch = skill.perform(contact, approach)
         self._arm.wait(SETTLE)
-        progress = self._judge.progress()
+        progress = self.judge.progress()
         return Attempt(Outcome(episodes.episode_return() if episodes else progress, touch), progress)

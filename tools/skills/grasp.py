@@ -102,17 +102,25 @@ def _rank_poses(
     scores[: len(held)] += 0.7
     scores[(widths > panda.MAX_WIDTH) | (approach[:, 2] > 0.4)] = -np.inf
 
-    for width in np.unique(widths[np.isfinite(scores)]):
-        fingers, chosen = kinematics.hand_skin(width, FINGERS), (widths == width) & np.isfinite(scores)
+    chosen = np.isfinite(scores)
+    scores[chosen] += room_for_hand(kinematics, obstacles, poses[chosen], widths[chosen])
+    return poses, widths, scores
+
+
+def room_for_hand(kinematics: Kinematics, obstacles: Obstacles, poses: Array, widths: Array) -> Array:
+    """A score for each pose (k, 4, 4) of the hand, opened to its width; -inf where it would collide."""
+    scores = np.zeros(len(poses))
+    for width in np.unique(widths):
+        fingers, chosen = kinematics.hand_skin(width, FINGERS), widths == width
         gap = obstacles.clearance(transform(poses[chosen], fingers.points), fingers.radii, 0.005)
         scores[chosen] += np.where(gap > 0.0005, 100 * gap, -np.inf)
     palm, chosen = kinematics.hand_skin(0.0, PALM), np.isfinite(scores)
     points = transform(poses[chosen], palm.points)
     gap = obstacles.clearance(points, palm.radii, 0.03)
-    gap_on_the_way = obstacles.clearance(points[:, ::2] - STANDOFF * approach[chosen, None], palm.radii[::2], 0.01)
+    gap_on_the_way = obstacles.clearance(points[:, ::2] - STANDOFF * poses[chosen, None, :3, 2], palm.radii[::2], 0.01)
     unseen = obstacles.hidden_share(points)
     scores[chosen] += np.where((gap > 0) & (gap_on_the_way > 0) & (unseen < 0.3), 35 * gap - 12 * unseen, -np.inf)
-    return poses, widths, scores
+    return scores
 
 
 def _freedom(kinematics: Kinematics, obstacles: Obstacles, q: Array, pinch: Pinch) -> float:

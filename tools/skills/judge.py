@@ -14,6 +14,10 @@ class Judge(Protocol):
         """How far one action on one object has come, from 0 to 1. Read once the hand has let go."""
         ...
 
+    def remarks(self) -> dict[str, int]:
+        """Counts of balls for the person: `spilled` and, of a pour, `balls` and `left`. No learner hears of them."""
+        ...
+
 
 class Episodes(Protocol):
     """Practice with resets, which only a simulator can offer."""
@@ -32,6 +36,6 @@ class Episodes(Protocol):
 class Referee(Protocol):
     """Supplies judges. `name` is what the person asked for, and `points` (n, 3) what the camera took for it."""
 
-    def judge(self, name: str, action: str, points: Array) -> Judge: ...
+    def judge(self, name: str, action: str, points: Array, target: tuple[str, Array] | None = None) -> Judge: ...
 
     def episodes(self, name: str, action: str, points: Array, dense: bool) -> Episodes: ...

@@ -28,7 +28,8 @@ class Survey:
         self.points = downsample(view.points[mask & view.valid], PITCH)
         swing = max(0.13, 0.8 * np.ptp(self.points[:, :2], axis=0).max())  # how far a part may be, or come to be
         self._low, self._high = self.points.min(axis=0) - swing, self.points.max(axis=0) + swing
-        self._low[2] = _support_height(self.points, view.points[view.valid & ~mask]) + 1.5 * PITCH
+        self.support = _support_height(self.points, view.points[view.valid & ~mask])
+        self._low[2] = self.support + 1.5 * PITCH
         self._background = downsample(self._within(view.points[view.valid & ~mask]), PITCH)
         self._background = self._background[~near(self._background, self.points, 2 * PITCH)]
         self._adopt_fittings()

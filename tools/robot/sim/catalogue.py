@@ -26,7 +26,9 @@ def faucet_scene(rng: Generator) -> Scene:
     faucet, basin = _sink(rng, sideways=0.12, front=0.25, half_width=0.21)
     rows = ((0.3, 0.35), (0.53, 0.38), (0.76, 0.31))
     places = [(x, faucet.pos[1] + side * offset) for side in (-1, 1) for x, offset in rows]
-    names = rng.permutation([name for name in KITCHENWARE if name != "watering can"])[: rng.integers(3, 6)]
+    names = rng.permutation([name for name in KITCHENWARE if name not in ("watering can", "teapot")])[
+        : rng.integers(3, 6)
+    ]
     clutter = [_loose(str(name), place, rng) for name, place in zip(names, rng.permutation(places), strict=False)]
     return Scene([faucet, *clutter], basin=basin, wall_x=0.9, decor=int(rng.integers(2**31)))
 
@@ -59,6 +61,7 @@ def _sink(rng: Generator, sideways: float, front: float, half_width: float) -> t
 
 def _loose(name: str, place: tuple[float, float], rng: Generator) -> SceneObject:
     x, y = place + rng.uniform(-0.012, 0.012, 2)
-    # A watering can is long, so it lies along the counter's depth.
-    yaw = rng.choice([0, np.pi]) + rng.uniform(-0.4, 0.4) if name == "watering can" else rng.uniform(-np.pi, np.pi)
-    return SceneObject(name, random_kitchenware(name, rng), (x, y, 0), yaw)
+    # A handle faces the arm, more or less. A watering can is long, so it keeps closer to the counter's depth.
+    yaw = np.arctan2(-y, -x) + rng.uniform(-1, 1) * (0.45 if name == "watering can" else 1.0)
+    balls = 3 * (name in ("mug", "jug", "watering can"))
+    return SceneObject(name, random_kitchenware(name, rng), (x, y, 0), yaw, balls=balls)

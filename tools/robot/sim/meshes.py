@@ -1,14 +1,18 @@
 """Puts a mesh of any quality on a body: as it is for the cameras, and as convex pieces for contact."""
 
+import hashlib
 import heapq
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from zipfile import BadZipFile
 
 import mujoco
 import numpy as np
 import trimesh
-from scipy.spatial import ConvexHull
+from platformdirs import user_cache_path
+from scipy.spatial import ConvexHull, KDTree
 
 from tools.errors import BadInput
 from tools.geometry.pose import Array, transform
@@ -50,16 +54,29 @@ def add_visible(spec: mujoco.MjSpec, body: mujoco.MjsBody, triangles: Array, rgb
         body.add_geom(type=Geom.mjGEOM_MESH, meshname=mesh.name, rgba=rgba, group=1, **VISUAL_ONLY)
 
 
-def add_solid(spec: mujoco.MjSpec, body: mujoco.MjsBody, triangles: Array) -> None:
-    for piece in convex_pieces(triangles):
+def add_solid(spec: mujoco.MjSpec, body: mujoco.MjsBody, triangles: Array, may_be_vessel: bool = False) -> None:
+    for piece in _cached_pieces(triangles) if may_be_vessel else convex_pieces(triangles):
         mesh = spec.add_mesh(name=f"mesh{len(spec.meshes)}", uservert=piece.ravel(), maxhullvert=48)
         body.add_geom(type=Geom.mjGEOM_MESH, meshname=mesh.name, group=3, density=600)
 
 
-def convex_pieces(triangles: Array) -> list[Array]:
+def _cached_pieces(triangles: Array) -> list[Array]:
+    key = hashlib.sha256(triangles.tobytes() + Path(__file__).read_bytes()).hexdigest()
+    path = user_cache_path("affordant") / "hulls" / f"{key}.npz"
+    with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as file:
+        return list(file.values())
+    pieces = convex_pieces(triangles, may_be_vessel=True)
+    with suppress(OSError):  # a cache that can't be written only costs time
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(path, *pieces)
+    return pieces
+
+
+def convex_pieces(triangles: Array, may_be_vessel: bool = False) -> list[Array]:
     """The corners of hulls that hug the surface. The piece that is most hollow is halved until none is.
 
-    Only points of the surface are used, so the mesh may be open, flat or inside out.
+    Only points of the surface are used, so the mesh may be open, flat or inside out. A vessel may have been scanned
+    from outside only, so there a hull's face that spans empty space counts as hollow too.
     """
     areas = _areas(triangles)
     if areas.sum() < 1e-9:
@@ -69,6 +86,7 @@ def convex_pieces(triangles: Array) -> list[Array]:
     inside = np.einsum(
         "ni,nij->nj", rng.dirichlet(np.ones(3), samples), rng.choice(triangles, samples, p=areas / areas.sum())
     )
+    surface = KDTree(inside)
     vertices = np.unique(triangles.reshape(-1, 3), axis=0)
 
     def entry(points: Array) -> tuple[float, int, Array, Array]:
@@ -76,10 +94,12 @@ def convex_pieces(triangles: Array) -> list[Array]:
         hull = ConvexHull((corners[:, None] + _CORNERS).reshape(-1, 3))
         sparse = points[:: len(points) // 500 + 1]
         hollow = -(sparse @ hull.equations[:, :3].T + hull.equations[:, 3]).max(axis=1).min() - 2 * SKIN
+        if may_be_vessel:
+            hollow = max(hollow, 0.3 * surface.query(hull.points[hull.simplices].mean(axis=1))[0].max())
         return -hollow, next(order), points, hull.points[hull.vertices]
 
     heap = [entry(np.r_[inside, vertices[:: len(vertices) // 20_000 + 1]])]
-    while -heap[0][0] > HOLLOW and len(heap) < MOST_PIECES:
+    while -heap[0][0] > HOLLOW and len(heap) < MOST_PIECES * (1 + may_be_vessel):
         points = heapq.heappop(heap)[2]
         along = points[:, np.ptp(points, axis=0).argmax()]
         along = along - (along.min() + along.max()) / 2

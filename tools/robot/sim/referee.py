@@ -7,20 +7,46 @@ import numpy as np
 
 from tools.geometry.pose import Array, unit
 from tools.robot.sim.catalogue import OBJECTS
+from tools.robot.sim.loose import LiftJudge, PlaceJudge, PourJudge, corners
 from tools.robot.sim.simulator import Simulator
+from tools.robot.sim.world import Placed
 
 EPISODE_STEPS = 500
+LOOSE_JUDGES: dict[str, type[LiftJudge | PlaceJudge | PourJudge]] = {
+    "pick_up": LiftJudge,
+    "place": PlaceJudge,
+    "pour": PourJudge,
+}
 
 
 class SimulatorReferee:
     def __init__(self, simulator: Simulator) -> None:
         self._simulator = simulator
 
-    def judge(self, name: str, action: str, points: Array) -> "JointJudge":
+    def judge(
+        self, name: str, action: str, points: Array, target: tuple[str, Array] | None = None
+    ) -> "JointJudge | LiftJudge | PlaceJudge | PourJudge":
+        if action not in LOOSE_JUDGES:
+            return self._joint_judge(name, action, points)
+        item, receiver = self._object_at(name, points), self._object_at(*target) if target else None
+        return LOOSE_JUDGES[action](self._simulator, None if target and not receiver else item, receiver)
+
+    def _object_at(self, name: str, points: Array) -> Placed | None:
+        """The smallest object whose box holds the points, unless it is known to be something else."""
+        model, data, fits = self._simulator.model, self._simulator.data, []
+        for item in self._simulator.world.objects:
+            axes = data.xmat[item.body].reshape(3, 3)
+            outline, seen = corners(model, data, item) @ axes, points @ axes
+            inside = np.all((seen > outline.min(axis=0) - 0.01) & (seen < outline.max(axis=0) + 0.01), axis=1)
+            if inside.mean() > 0.5 and (item.name == name or item.name not in OBJECTS):
+                fits.append((round(inside.mean(), 1), -np.prod(np.ptp(outline, axis=0)), item))
+        return max(fits, key=lambda fit: fit[:2])[2] if fits else None
+
+    def _joint_judge(self, name: str, action: str, points: Array) -> "JointJudge":
         return JointJudge(self._simulator, self._scored_joints(name, points), opening=action in ("turn_on", "open"))
 
     def episodes(self, name: str, action: str, points: Array, dense: bool) -> "TurnFaucetEpisodes":
-        return TurnFaucetEpisodes(self._simulator, self.judge(name, action, points), dense)
+        return TurnFaucetEpisodes(self._simulator, self._joint_judge(name, action, points), dense)
 
     def _scored_joints(self, name: str, points: Array) -> list[int]:
         """Those of the jointed object that the points lie on, unless it is known to be something else."""
@@ -47,6 +73,9 @@ class JointJudge:
             return 0.0
         most_open = float(self._simulator.openness(self.joints, self._simulator.data.qpos).max())
         return most_open if self._opening else 1 - most_open
+
+    def remarks(self) -> dict[str, int]:
+        return {}
 
 
 class TurnFaucetEpisodes:

@@ -14,6 +14,7 @@ class SceneObject:
     fixed: bool = False
     mass: float | None = None  # kg; None keeps the model's own
     joints: tuple[str, ...] = ()  # the scored ones: the object is on when any of them is
+    balls: int = 0  # inside it, to pour
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tools.errors import BadInput, UnknownName
+from tools.robot.sim.balls import MOST_BALLS
 from tools.robot.sim.catalogue import OBJECTS, SCENES, built_in_object
 from tools.robot.sim.mjcf import read_mjcf, rescale, scored_joints
 from tools.robot.sim.scene import Scene, SceneObject
@@ -31,7 +32,7 @@ class _Entry(BaseModel):
     fixed: bool = False
     mass: Positive | None = None
     joint: str | None = None
-    balls: Annotated[int, Field(ge=0)] = 0
+    balls: Annotated[int, Field(ge=0, le=MOST_BALLS)] = 0
 
 
 class _File(BaseModel):
@@ -75,8 +76,6 @@ def _parse(path: Path) -> _File:
 
 
 def _load_object(entry: _Entry, folder: Path, rng: Generator) -> SceneObject:
-    if entry.balls:
-        raise BadInput(f"{entry.model} has balls = {entry.balls}, but the arm can't pour. Leave the key out.")
     name = entry.model.lower().replace("_", " ")
     if name in OBJECTS:
         spec, joints = built_in_object(name, rng)
@@ -97,6 +96,7 @@ def _load_object(entry: _Entry, folder: Path, rng: Generator) -> SceneObject:
         entry.fixed,
         entry.mass,
         joints,
+        entry.balls,
     )
 
 
@@ -117,7 +117,7 @@ def _read_model(path: Path, scale: float) -> mujoco.MjSpec:
     triangles = meshes.read_triangles(path, np.diag([scale, scale, scale, 1]))
     spec, body = new_model()
     meshes.add_visible(spec, body, triangles)
-    meshes.add_solid(spec, body, triangles)
+    meshes.add_solid(spec, body, triangles, may_be_vessel=True)
     return spec
 
 

@@ -1,6 +1,7 @@
 """Short ways to add geometry to a MuJoCo body."""
 
 from collections.abc import Sequence
+from itertools import pairwise, product
 from typing import Any
 
 import mujoco
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 Geom = mujoco.mjtGeom
 VISUAL_ONLY = {"contype": 0, "conaffinity": 0, "mass": 0}
+CONTACT_ONLY = {"group": 3}
 
 
 def new_model() -> tuple[mujoco.MjSpec, mujoco.MjsBody]:
@@ -46,4 +48,29 @@ def lathe(spec: mujoco.MjSpec, body: mujoco.MjsBody, profile: Sequence[tuple[flo
     beside = np.roll(here, -1, axis=1)
     faces = np.stack([here, beside, beside + sides, here, beside + sides, here + sides], axis=-1)
     mesh = spec.add_mesh(name=f"lathe{len(spec.meshes)}", uservert=vertices.ravel(), userface=faces.ravel())
+    mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX  # a profile may be open
     body.add_geom(type=Geom.mjGEOM_MESH, meshname=mesh.name, **options)
+
+
+def shell(
+    spec: mujoco.MjSpec,
+    body: mujoco.MjsBody,
+    wall: Sequence[tuple[float, float]],
+    thickness: float,
+    sides: int = 16,
+    gap: int = 0,
+) -> None:
+    """The unseen staves that make a surface of revolution hollow to the touch.
+
+    The lowest band lacks `gap` staves, on the side of -x.
+    """
+    half = np.pi / sides
+    for band, ends in enumerate(pairwise(wall)):
+        corners = [
+            ((radius - inward) * np.cos(half), side * (radius - inward) * np.sin(half), height)
+            for (radius, height), inward, side in product(ends, (0, thickness), (-1, 1))
+        ]
+        mesh = spec.add_mesh(name=f"stave{len(spec.meshes)}", uservert=np.ravel(corners))
+        for angle in (2 * np.arange(sides) + 1) * half:
+            if band or abs(angle - np.pi) > gap * half:
+                body.add_geom(type=Geom.mjGEOM_MESH, meshname=mesh.name, euler=(0, 0, angle), **CONTACT_ONLY)

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
@@ -56,8 +57,10 @@ class Simulator:
         mujoco.mj_copyData(self.data, self.model, earlier)
         self.data.time, self._external = clock, np.zeros(7)
         self._hold()
+        self.data.ctrl[7:9] = self.data.qpos[7:9]
         mujoco.mj_forward(self.model, self.data)
         self.shown_qpos = self.data.qpos.copy()  # replaced whole, so other threads never see half a step
+        self.last_second = deque([self.shown_qpos], maxlen=round(1 / CONTROL_PERIOD) + 1)
 
     def observe(self, camera: CameraName = "fixed") -> Observation:
         colour, depth = self._render(camera)
@@ -169,10 +172,10 @@ class Simulator:
 
     def _hold(self) -> None:
         self._target = self.data.qpos[:7].copy()
-        self.data.ctrl[:9] = self.data.qpos[:9]
+        self.data.ctrl[:7] = self._target
 
     def _brake(self) -> None:
-        self._hold()
+        self._hold()  # the fingers stay as they were told, so that nothing is dropped
         for _ in range(50):
             if np.abs(self.data.qvel[:7]).max() < 1e-3:
                 break
@@ -185,6 +188,7 @@ class Simulator:
         mujoco.mj_comPos(self.model, self.data)
         mujoco.mj_camlight(self.model, self.data)
         self.shown_qpos = self.data.qpos.copy()
+        self.last_second.append(self.shown_qpos)
 
     def _render(self, camera: str) -> tuple[np.ndarray, np.ndarray]:
         qpos, rgba = self.shown_qpos, self.model.geom_rgba.copy()

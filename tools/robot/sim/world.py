@@ -9,6 +9,7 @@ import numpy as np
 from tools.errors import BadInput
 from tools.geometry.pose import UP, Array, exp, frame, pose, wxyz
 from tools.robot import panda
+from tools.robot.sim.balls import add_ball, places_inside, slow_rolling
 from tools.robot.sim.room import add_room
 from tools.robot.sim.scene import Scene, SceneObject
 from tools.robot.sim.shapes import VISUAL_ONLY, rod
@@ -29,6 +30,7 @@ class Placed:
     body: int
     joints: list[int]
     water: int | None  # the geom that shows the flow
+    balls: list[int]  # the bodies that began inside it
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,10 @@ def build_world(scene: Scene) -> World:
         joints = [model.joint(prefix + name).id for name in item.joints]
         qpos[model.jnt_qposadr[joints]] = model.jnt_range[joints, 0]
         water = model.geom(prefix + "_water").id if spec.geom(prefix + "_water") else None
-        objects.append(Placed(item.name, model.body(prefix).id, joints, water))
+        balls = [model.body(f"{prefix}_ball{i}").id for i in range(item.balls)]
+        objects.append(Placed(item.name, model.body(prefix).id, joints, water, balls))
+        for ball in balls:
+            slow_rolling(model, ball)
         if item.mass is not None:
             parts = model.body_rootid == objects[-1].body
             ratio = item.mass / model.body_mass[parts].sum()
@@ -70,7 +75,17 @@ def build_world(scene: Scene) -> World:
     _steady_joints(model)
     mujoco.mj_setConst(model, mujoco.MjData(model))
     _check_arm_is_free(model, qpos, objects)
-    return World(model, qpos, objects)
+    return World(model, _settled(model, qpos), objects)
+
+
+def _settled(model: mujoco.MjModel, qpos: Array) -> Array:
+    """With what is free come to rest, and every other joint as it was."""
+    data = mujoco.MjData(model)
+    data.qpos, data.ctrl[:9] = qpos, qpos[:9]
+    mujoco.mj_step(model, data, round(0.6 / TIMESTEP))
+    jointed = model.jnt_qposadr[model.jnt_type != int(mujoco.mjtJoint.mjJNT_FREE)]
+    data.qpos[jointed] = qpos[jointed]
+    return data.qpos.copy()
 
 
 def _check_arm_is_free(model: mujoco.MjModel, qpos: Array, objects: list[Placed]) -> None:
@@ -147,6 +162,11 @@ def _place(spec: mujoco.MjSpec, item: SceneObject, prefix: str, water_level: flo
     holder = spec.worldbody.add_body(name=prefix, pos=item.pos, quat=wxyz(exp(UP * item.yaw)))
     if not item.fixed:
         holder.add_freejoint()
+        for geom in child.geoms:  # MuJoCo's contacts are points, so the width of a rubber pad goes into the friction
+            geom.priority, geom.condim, geom.friction = 2, 4, (1.0, panda.PAD_RADIUS, 0.0001)
+            geom.solref, geom.solimp = panda.PAD_SOFTNESS
+    for i, place in enumerate(places_inside(item.spec, item.balls, item.name) if item.balls else ()):
+        add_ball(spec, f"{prefix}_ball{i}", item.pos + exp(UP * item.yaw) @ place)
     spec.attach(child, prefix=prefix, frame=holder.add_frame())
     # MuJoCo lets a part collide with a parent that is fixed to the world, which would jam a handle in its socket.
     excluded = {frozenset((pair.bodyname1, pair.bodyname2)) for pair in spec.excludes}

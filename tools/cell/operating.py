@@ -1,35 +1,45 @@
-"""Each method of `act`: a learner, a skill, and when to look again."""
+"""The errands with a faucet, a drawer or a door. Each method is a learner, a skill, and when to look again."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from itertools import islice
 
 from tools.affordance.cem import CEM, Uniform
 from tools.affordance.handles import find_handles
 from tools.affordance.kdap import KDAP
-from tools.affordance.learner import Tip, Touch
-from tools.affordance.search import INGREDIENTS, Search
+from tools.affordance.learner import Tip
+from tools.affordance.search import Search
 from tools.affordance.tips import find_tips
+from tools.cell.errand import Errand
 from tools.cell.job import Job
+from tools.cell.workplace import Acquaintance
 from tools.events import Status
 from tools.geometry.pose import Array
 from tools.skills.attempts import Attempt
 from tools.skills.feel import Feel
+from tools.skills.judge import SUCCESS
 from tools.skills.survey import Survey
 from tools.skills.v_stroke import VStroke
 
-METHODS = ("auto", "cem", "kdap")
 CHOOSING = "Choosing where to try"
-BASELINES = ("uniform", *(f"auto-{ingredient}" for ingredient in INGREDIENTS))  # for benchmarks
 
 
-@dataclass
-class Acquaintance:
-    """What is known of one object as it stands. A reset or a restart ends it; the memory outlives both."""
+class Operating(Errand):
+    """An errand with a fitting: try until the first measured success."""
 
-    survey: Survey | None = None
-    last_action: str | None = None
-    last_helpful: Touch | None = None
-    practised: dict[str, CEM] = field(default_factory=dict)  # by action
+    def work(self) -> None:
+        self.clear_away()
+        name = str(self.order.object)
+        job = self.place.begin(name, self.order.action)
+        self.judge, self.loop = job.judge, job.loop
+        if job.judge.progress() > SUCCESS:
+            return
+        for attempt in islice(attempts_by(self.order.method, job, self.place.known[name]), self.order.max_attempts):
+            self.announce(attempt)
+            if attempt.success:
+                job.survey.go_home()
+                if job.judge.progress() > SUCCESS:  # the arm may have brushed it on the way
+                    break
+        job.survey.go_home()
 
 
 def attempts_by(method: str, job: Job, known: Acquaintance) -> Iterator[Attempt]:

@@ -1,0 +1,89 @@
+"""One `act`, from the first look to the last measurement."""
+
+from dataclasses import dataclass
+
+from tools.cell.job import Result
+from tools.cell.workplace import Workplace
+from tools.errors import GaveUp, Stopped
+from tools.events import Attempted
+from tools.skills.attempts import Attempt, AttemptLoop
+from tools.skills.judge import SUCCESS, Judge
+
+
+@dataclass(frozen=True)
+class Order:
+    """What was asked for, by its own names."""
+
+    object: str | None
+    action: str
+    target: str | None = None
+    method: str = "auto"
+    max_attempts: int = 40
+
+
+class Errand:
+    """Subclasses do the work, and set `judge` and `loop` as soon as they have found the object."""
+
+    def __init__(self, place: Workplace, order: Order) -> None:
+        self.place, self.order = place, order
+        self.judge: Judge | None = None
+        self.loop: AttemptLoop | None = None
+        self.notes: Result = {}  # whatever else the result should say
+
+    @property
+    def attempts(self) -> int:
+        return self.loop.count if self.loop else 0
+
+    @property
+    def exhausted(self) -> bool:
+        return self.attempts >= self.order.max_attempts
+
+    def work(self) -> None:
+        """Raises `GaveUp` with the reason, where there is more to say than that nothing worked."""
+        raise NotImplementedError
+
+    def run(self) -> Result:
+        place, order, reason = self.place, self.order, None
+        began, place.arm.peak_force, place.unsaved = place.arm.robot.state().time, 0.0, None
+        try:
+            self.work()
+        except (GaveUp, Stopped) as error:
+            reason = str(error)
+        progress = self.judge.progress() if self.judge else 0.0
+        # A stopped hand may still be holding the part, and only a part that stays put counts.
+        success = progress > SUCCESS and not reason
+        result = {
+            "success": success,
+            "object": order.object,
+            "action": order.action,
+            "target": order.target,
+            "method": order.method,
+            "attempts": self.attempts,
+            "progress": round(progress, 3),
+            "robot_seconds": round(place.arm.robot.state().time - began, 1),
+            "peak_force": round(place.arm.peak_force, 1),
+            "judge": self.judge.name if self.judge else None,
+            "reason": None if success else reason or self._why_not(progress),
+            "holding": place.carrier.held.name if place.carrier.held else None,
+            "not_remembered": place.unsaved,
+            **(self.judge.remarks() if self.judge else {}),
+            **self.notes,
+        }
+        return {key: value for key, value in result.items() if value is not None}
+
+    def clear_away(self) -> None:
+        if name := self.place.clear_away():
+            self.notes["put_down"] = name
+
+    def announce(self, attempt: Attempt) -> None:
+        self.place.emit(
+            Attempted(self.attempts, self.order.max_attempts, attempt.progress, attempt.success, attempt.note)
+        )
+
+    def _why_not(self, progress: float) -> str:
+        if self.attempts == 0:
+            return "I can't reach any part of it"
+        outcome = (
+            "nothing that I tried made any progress" if progress < 0.05 else f"it got only {progress:.0%} of the way"
+        )
+        return outcome if self.exhausted else f"{outcome}, and I have no places left to try"

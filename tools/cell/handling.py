@@ -1,0 +1,186 @@
+"""The errands with free objects: pick_up, place and pour."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from tools.affordance.learner import InOrder
+from tools.affordance.lips import find_lips, opening
+from tools.affordance.subparts import Proposals, SubpartSearch
+from tools.cell.errand import Errand, Order
+from tools.cell.pictures import chances_picture
+from tools.cell.workplace import Workplace
+from tools.errors import GaveUp
+from tools.events import Picture, Status
+from tools.geometry.pose import Array, pose, transform
+from tools.perception.sighting import Sighting
+from tools.robot import panda
+from tools.skills.attempts import AttemptLoop
+from tools.skills.carry import Place
+from tools.skills.held import Held
+from tools.skills.judge import SUCCESS, Judge
+from tools.skills.lift import Lift, Usable
+from tools.skills.pour import Pour
+from tools.skills.put_down import put_down, resting_poses, spots_for
+from tools.skills.shown import shown
+from tools.skills.survey import Survey
+
+GRASPS_WEIGHED = 14  # for what they would allow afterwards, before any grasp will do
+
+
+class Handling(Errand):
+    """A grasp that serves a place or a pour is part of that attempt. One that fails is an attempt of its own."""
+
+    loop: AttemptLoop
+
+    def __init__(self, place: Workplace, order: Order) -> None:
+        super().__init__(place, order)
+        self._name, self._carrier = str(order.object), place.carrier
+        self._seen: tuple[Sighting, Survey] | None = None  # until the object is touched
+
+    def work(self) -> None:
+        place, order = self.place, self.order
+        place.wake()
+        if not (self._carrier.held and self._carrier.held.name == self._name):
+            self.clear_away()
+            self._seen = place.survey(self._name)
+        points = self._seen[1].points if self._seen else place.points_of(self._name)
+        target = (order.target, place.points_of(order.target)) if order.target else None
+        self.judge = place.referee.judge(self._name, order.action, points, target)
+        self.loop = place.attempt_loop(self.judge)
+        self._grasps = self._search("pick_up")
+        place.arm.wait(0.0 if self._seen else 1.0)  # what is held has to be seen to hang
+        if self.judge.progress() > SUCCESS:
+            return
+        if order.action == "pick_up":
+            put_down(self._carrier)  # a stop may have left it held, but not clear
+            self._grasp()
+        elif order.action == "place":
+            self._place(self.judge, target[1] if target else None)
+        elif target:
+            self._pour(self.judge, target[1])
+
+    def _grasp(self, usable: Usable | None = None) -> bool:
+        """Try until it hangs in the hand. A grasp that is `usable` is preferred."""
+        method = self.order.method if self.order.action == "pick_up" else "auto"
+        while not self._carrier.held and not self.exhausted:
+            sighting, survey = self._seen or self.place.survey(self._name, show=False)
+            self._seen, self._carrier.obstacles = None, survey.obstacles
+            self.loop.judge = self.place.referee.judge(self._name, "pick_up", survey.points)
+            self.place.emit(Status("Taking a closer look"))
+            survey.look_closer()
+            survey.look_closer()
+            self.place.emit(Status("Choosing where to grasp"))
+            lift = Lift(self._carrier, self._name, survey)
+            proposals = _proposals(method, "pick_up", survey.points, lift.proposals)
+            if proposals and not len(proposals.frames):
+                survey.go_home()
+                raise GaveUp(
+                    f"it is too wide for the gripper, which opens {1000 * panda.MAX_WIDTH:.0f} mm, wherever the hand has room"
+                )
+            self._grasps.see(survey.points, proposals)
+            self.loop.on_planned = partial(self._show, "grasp", self._grasps, survey, sighting)
+            attempt = None
+            for skill in (Lift(self._carrier, self._name, survey, _for_a_while(usable)), lift) if usable else (lift,):
+                self._grasps.reconsider()
+                if attempt := next(self.loop.run(self._grasps, skill), None):
+                    break
+            self.loop.on_planned = None
+            if attempt is None:
+                survey.go_home()
+                return False
+            if self.order.action == "pick_up" or not attempt.success:
+                self.announce(attempt)
+            if not attempt.success:
+                put_down(self._carrier)
+            self.loop.goes_on = attempt.success
+        return self._carrier.held is not None
+
+    def _place(self, judge: Judge, target: Array | None) -> None:
+        skill = Place(self._carrier)
+        while not self.exhausted or self.loop.goes_on:
+            if not (self._carrier.held or self._grasp()) or not (held := self._carrier.held):
+                return
+            self.loop.judge, rests = judge, resting_poses(self._carrier, held, spots_for(held, target))
+            attempt = next(self.loop.run(InOrder(rests), skill), None)
+            if attempt is None:
+                raise GaveUp(f"I find no room for it {'there' if self.order.target else 'on the table'} within reach")
+            self.announce(attempt)
+            if not self._carrier.held or self.attempts >= 3:
+                return
+
+    def _pour(self, judge: Judge, target: Array) -> None:
+        if judge.remarks().get("balls") == 0:
+            raise GaveUp("it is empty")
+        if (mouth := opening(target)) is None:
+            raise GaveUp(f"I see no opening in the {self.order.target}")
+        skill, lips, regrasps = Pour(self._carrier, mouth), self._search("pour"), 0
+        guess = SubpartSearch(shown("pour").subpart, self.place.rng, lambda *_: [], None)
+
+        def usable(held: Held, q: Array) -> bool:
+            if not guess.has_seen:
+                guess.see(held.points, find_lips(held.points))
+            return any(skill.plan_for(held, q, lip) for lip in guess.favourites(4))
+
+        while self._carrier.held or self._grasp(usable):
+            held, guess.has_seen = self._carrier.held, False
+            assert held is not None
+            self.loop.judge, began = judge, self.attempts - self.loop.goes_on
+            self.place.emit(Status("Choosing where to pour from"))
+            lips.see(held.points, _proposals(self.order.method, "pour", held.points, partial(find_lips, held.points)))
+            self.loop.on_planned = partial(self._show_lip, lips, held)
+            for attempt in self.loop.run(lips, skill):
+                self.announce(attempt)
+                if attempt.success or judge.remarks().get("spilled") or self.exhausted or not self._carrier.held:
+                    put_down(self._carrier)
+                    if judge.remarks().get("spilled"):
+                        raise GaveUp("some of it was spilled")
+                    return
+            self.loop.on_planned, self.loop.goes_on, regrasps = None, False, regrasps + 1
+            self.loop.count = max(self.attempts, began + 1)  # to put it down and take it again is an attempt too
+            put_down(self._carrier, turned_to_arm=regrasps < 3)
+            if regrasps == 3:
+                raise GaveUp(f"I find no way to tip it over the {self.order.target} within my reach")
+
+    def _search(self, action: str) -> SubpartSearch:
+        place = self.place
+        keep = None if self.order.method == "auto-kdap" else place.keeper(self._name, action, str(self.loop.judge.name))
+        return SubpartSearch(shown(action).subpart, place.rng, partial(place.memory.similar, action), keep)
+
+    def _show(self, what: str, search: SubpartSearch, survey: Survey, sighting: Sighting, chosen: Array) -> None:
+        picture = chances_picture(survey.view, survey.points, *search.prospects(), chosen)
+        self.place.emit(
+            Picture("heat_map", f"K-DAP's probability of a good {what}, and the frame that I chose.", picture)
+        )
+
+    def _show_lip(self, lips: SubpartSearch, held: Held, chosen: Array) -> None:
+        (places, chances), stood = lips.prospects(), pose(held.stood_at)
+        picture = chances_picture(
+            held.view, transform(stood, held.points), transform(stood, places), chances, stood @ chosen
+        )
+        self.place.emit(Picture("heat_map", "K-DAP's probability of a good pour, and the frame that I chose.", picture))
+
+
+def _proposals(method: str, action: str, points: Array, by_shape: Callable[[], Proposals]) -> Proposals | None:
+    if method == "replay":
+        return Proposals(shown(action).at_centre_of(points)[None], np.ones(1))
+    return None if method == "kdap" else by_shape()
+
+
+def _for_a_while(usable: Usable) -> Usable:
+    """Planning a whole pour for each of hundreds of grasps would take minutes."""
+    refused: list[Array] = []
+
+    def limited(held: Held, q: Array) -> bool:
+        grip = np.linalg.inv(held.T_hand_object)
+        alike = (
+            np.abs(grip - other)[:3, 3].max() < 0.04 and np.abs(grip - other)[:3, :3].max() < 0.25 for other in refused
+        )
+        if len(refused) == GRASPS_WEIGHED or any(alike):
+            return False
+        if not (fit := usable(held, q)):
+            refused.append(grip)
+        return fit
+
+    return limited

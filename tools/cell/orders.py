@@ -1,0 +1,37 @@
+"""Checks what `act` is asked for, before anything moves."""
+
+from tools.affordance.search import INGREDIENTS
+from tools.cell.errand import Order
+from tools.errors import BadInput, UnknownName
+from tools.vocabulary import HANDLING, METHODS, TABLE, VESSELS, known_object, known_task, plain
+
+# What the benchmarks compare against.
+FITTING_BASELINES = ("uniform", *(f"auto-{ingredient}" for ingredient in INGREDIENTS))
+HANDLING_BASELINES = ("replay", "auto-kdap")
+
+
+def check_order(object: str | None, action: str, target: str | None, method: str, max_attempts: int) -> Order:
+    """Raises `BadInput` if this can't be asked of the robot."""
+    if not object:
+        raise BadInput(f"Say which object to {plain(action)}.")
+    name, action = known_task(object, action)
+    methods = ("auto", "kdap") if action in HANDLING else METHODS
+    if method not in methods + (HANDLING_BASELINES if action in HANDLING else FITTING_BASELINES):
+        raise UnknownName(f"method for {action}:" if method in METHODS else "method", method, methods)
+    return Order(name, action, _target(name, action, target), method, max_attempts)
+
+
+def _target(name: str, action: str, words: str | None) -> str | None:
+    if action == "pour" and not words and name != "bowl":
+        return "bowl"
+    if action != "pour" and (not words or (action == "place" and plain(words) in TABLE)):
+        return None
+    if action not in ("place", "pour"):
+        raise BadInput(f"The action {action} takes no target, but got {words!r}.")
+    if action == "pour" and (not words or plain(words) in TABLE or known_object(words) not in VESSELS):
+        raise BadInput(f"I pour only into one of: {', '.join(other for other in VESSELS if other != name)}.")
+    if (target := known_object(str(words))) == name:
+        raise BadInput(f"The target must be another object than the {name}.")
+    if target == "faucet":
+        raise BadInput("I can't put anything on the faucet or in the sink.")
+    return target

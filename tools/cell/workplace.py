@@ -1,0 +1,140 @@
+"""What every tool works with: the arm, its eyes, its memory, and what is known of how things stand."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from tools.affordance.cem import CEM
+from tools.affordance.experience import Experience
+from tools.affordance.learner import Touch
+from tools.affordance.memory import Memory, UnusableMemory
+from tools.affordance.notebook import Notebook
+from tools.cell.job import Job
+from tools.cell.pictures import mask_picture
+from tools.errors import GaveUp
+from tools.events import Listener, Picture, Status
+from tools.geometry.camera import Observation
+from tools.geometry.pose import Array, transform
+from tools.motion.arm import Arm
+from tools.motion.obstacles import Obstacles
+from tools.perception.eyes import Eyes, default_eyes
+from tools.perception.sighting import Sighting
+from tools.robot.interface import Robot
+from tools.skills.attempts import AttemptLoop
+from tools.skills.carry import Carrier
+from tools.skills.judge import Judge, Referee
+from tools.skills.put_down import put_down
+from tools.skills.retreat import go_home, withdraw
+from tools.skills.survey import Survey
+from tools.vocabulary import FITTINGS
+
+
+class NotFound(GaveUp):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"I can't see a {name}")
+
+
+@dataclass
+class Acquaintance:
+    """What is known of one fitting as it stands. A reset or a restart ends it; the memory outlives both."""
+
+    last_action: str | None = None
+    last_helpful: Touch | None = None
+    practised: dict[str, CEM] = field(default_factory=dict)  # by action
+
+
+class Workplace:
+    def __init__(self, robot: Robot, referee: Referee, memory: Memory, seed: int, emit: Listener) -> None:
+        self.arm, self.referee, self.memory, self._seed, self.emit = Arm(robot), referee, memory, seed, emit
+        self.unsaved: str | None = None  # why the memory refused an attempt
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """Drop what is known of how things stand, as the world has been reset."""
+        self.rng = np.random.default_rng(self._seed)
+        self.known: defaultdict[str, Acquaintance] = defaultdict(Acquaintance)
+        self.carrier = Carrier(self.arm)
+        self._worked_on: tuple[str, Survey] | None = None
+
+    @property
+    def eyes(self) -> Eyes:
+        return default_eyes(lambda text: self.emit(Status(text)))
+
+    def wake(self) -> None:
+        """Take up the arm as the last request left it."""
+        self.arm.sync(gripping=self.carrier.held is not None)
+        if self._worked_on:
+            name, survey = self._worked_on
+            self.carrier.last_seen[name], self.carrier.obstacles = survey.points, survey.obstacles
+            self._worked_on = None
+        if not self.carrier.still_holding():
+            self.carrier.release()
+
+    def clear_away(self) -> str | None:
+        """Put down what is held, and take the arm out of the camera's way. Returns the name of what was put down."""
+        self.wake()
+        held = self.carrier.held
+        if held:
+            self.emit(Status(f"Putting the {held.name} down"))
+            put_down(self.carrier)
+        elif not self.arm.at_home:
+            self.emit(Status("Moving out of the way"))
+            if self.carrier.obstacles:
+                withdraw(self.arm, self.carrier.obstacles)
+            else:
+                go_home(self.arm, self.surroundings())
+        return held.name if held else None
+
+    def surroundings(self) -> Obstacles:
+        held = self.carrier.held
+        return held.obstacles if held else Obstacles([self.arm.observe()], self.arm.position[None])
+
+    def sight(self, name: str, view: Observation, show: bool = True) -> Sighting:
+        self.emit(Status(f"Looking for the {name}"))
+        on = self._worked_on
+        last_seen = on[1].points if on and on[0] == name else self.carrier.last_seen.get(name)
+        if (sighting := self.eyes.locate(view, name, last_seen, stays_put=name in FITTINGS)) is None:
+            raise NotFound(name)
+        if show:
+            self.emit(Picture("mask", f"I found the {name}.", mask_picture(view, sighting)))
+        return sighting
+
+    def points_of(self, name: str) -> Array:
+        """In the world. While something is held, the rest is as it was seen before the arm came into the picture."""
+        held = self.carrier.held
+        if held and held.name == name:
+            return transform(held.pose_in(self.arm), held.points)
+        view = held.view if held else self.arm.observe()
+        return Survey(self.arm, view, self.sight(name, view).mask).points
+
+    def survey(self, name: str, show: bool = True) -> tuple[Sighting, Survey]:
+        view = self.arm.observe()
+        sighting = self.sight(name, view, show)
+        return sighting, Survey(self.arm, view, sighting.mask)
+
+    def begin(self, name: str, action: str) -> Job:
+        """The arm is about to work on a fitting, and must be out of the way."""
+        job = self.find(name, action)
+        self._worked_on = name, job.survey
+        return job
+
+    def find(self, name: str, action: str, show: bool = True) -> Job:
+        sighting, survey = self.survey(name, show)
+        judge = self.referee.judge(name, action, survey.points)
+        notebook = Notebook(partial(self.memory.similar, action), self.keeper(name, action, judge.name))
+        return Job(action, sighting, self.arm, survey, judge, self.attempt_loop(judge), notebook, self.rng, self.emit)
+
+    def attempt_loop(self, judge: Judge) -> AttemptLoop:
+        return AttemptLoop(self.arm, judge, lambda number: self.emit(Status(f"Attempt {number}")))
+
+    def keeper(self, name: str, action: str, judge: str) -> Callable[[Experience], None]:
+        def keep(experience: Experience) -> None:
+            try:
+                self.memory.add(name, action, judge, [experience])
+            except UnusableMemory as error:  # the arm has moved, so the outcome must still be told
+                self.unsaved = str(error)
+
+        return keep

@@ -1,0 +1,125 @@
+"""Carrying what is in the hand, and putting it down."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from tools.affordance.learner import Touch
+from tools.geometry.pose import UP, Array, exp, log, pose, transform, unit
+from tools.motion.arm import Arm
+from tools.motion.dmp import minimum_jerk
+from tools.motion.kinematics import Kinematics
+from tools.motion.obstacles import Obstacles
+from tools.motion.paths import HAND_TO_WRIST, has_room, links_are_clear, solve_path, waypoints
+from tools.skills.held import Held
+from tools.skills.retreat import back_off, go_home
+from tools.skills.shown import LIFT, shown
+
+DETOURS = ((0.0, 0.0), (0.08, 0.05), (0.18, 0.1), (0.3, 0.12), (0.05, 0.2), (0.4, 0.2))  # m up, and m toward the base
+OVERSHOOT = 0.015  # m under where the touch is expected
+TOUCH = 4.0  # N
+EMPTY = 0.0005  # m between the pads
+
+
+class Carrier:
+    """The hand's record of what it holds. It outlasts a request, and a stop."""
+
+    def __init__(self, arm: Arm) -> None:
+        self.arm = arm
+        self.held: Held | None = None
+        self.obstacles: Obstacles | None = None  # as the last piece of work left them
+        self.last_seen: dict[str, Array] = {}  # each object's points, by name
+
+    def still_holding(self) -> bool:
+        return self.held is not None and self.arm.state.width > EMPTY
+
+    def release(self) -> None:
+        """Open the fingers here, and get out of the way."""
+        if held := self.held:
+            points = transform(held.pose_in(self.arm), held.points)
+            self.held, self.obstacles, self.last_seen[held.name] = None, held.obstacles.including(points), points
+            self.arm.set_width(held.opening)
+            self.arm.wait(0.2)
+            back_off(self.arm, self.obstacles)
+            go_home(self.arm, self.obstacles)
+
+
+def plan_carry(kinematics: Kinematics, held: Held, q: Array, onward: Array) -> tuple[Array, Array] | None:
+    """Joint angles that bring the hand to the first of the poses `onward` with the object level, and on through them."""
+    start = kinematics.forward(q)
+    routes = (hands[waypoints(hands)] for hands in _level_routes(start, onward[0]))
+    roomy = (hands for hands in routes if has_room(kinematics, held.obstacles, hands, held.opening, held.load))
+    for hands in islice(roomy, 3):
+        if (there := solve_path(kinematics, q, hands)) is None:
+            continue
+        rest = solve_path(kinematics, there[-1], onward)
+        if rest is None or not links_are_clear(kinematics, held.obstacles, rest, held.load):
+            return None  # another route would arrive in much the same posture
+        if links_are_clear(kinematics, held.obstacles, there, held.load):
+            return there, rest
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class Lowering:
+    there: Array  # joint angles
+    down: Array
+    times: Array  # of `down`
+
+
+class Place:
+    """A contact is the object's pose at rest."""
+
+    def __init__(self, carrier: Carrier) -> None:
+        self._carrier, self._arm = carrier, carrier.arm
+
+    def plan(self, contact: Array) -> Lowering | None:
+        held, kinematics = self._carrier.held, self._arm.kinematics
+        if held is None:
+            return None
+        for hover in (LIFT, 0.05):
+            foot = shown("place").motion.rollout(pose(UP * hover), pose(-UP * OVERSHOOT), period=0.15)
+            hands = held.hands_for(pose(foot.positions) @ contact)
+            above = foot.positions[:, 2]
+            if not has_room(kinematics, held.obstacles, hands[above > 0.025], held.opening, held.load):
+                continue
+            if not has_room(kinematics, held.obstacles, held.hands_for(contact[None]), held.opening, None):
+                return None
+            if found := plan_carry(kinematics, held, self._arm.q, hands[above > -0.004]):
+                beyond = solve_path(kinematics, found[1][-1], hands[above <= -0.004])
+                if beyond is not None:
+                    return Lowering(found[0], np.r_[found[1], beyond], foot.times)
+        return None
+
+    def perform(self, contact: Array, approach: Lowering) -> Touch:
+        if not self._arm.follow(approach.there):
+            return Touch("something was in the way")
+        self._arm.wait(0.1)
+        touched = not self._arm.follow(approach.down, approach.times, force_limit=TOUCH)
+        gap = 0.0 if self._carrier.held is None else self._carrier.held.pose_in(self._arm)[2, 3] - contact[2, 3]
+        if touched and gap > 0.04:
+            self._arm.follow(approach.down[:1], force_limit=np.inf)
+            return Touch("something was in the way")
+        self._carrier.release()
+        return Touch("I put it down")
+
+
+def _level_routes(start: Array, goal: Array) -> Iterator[Array]:
+    """Poses of the hand. The wrist swings round the base, and the hand turns evenly on it."""
+    ends = np.array([start, goal])
+    wrists = ends[:, :3, 3] - HAND_TO_WRIST * ends[:, :3, 2]
+    polar = np.c_[np.linalg.norm(wrists[:, :2], axis=1), np.arctan2(wrists[:, 1], wrists[:, 0]), wrists[:, 2]]
+    first, last = exp(np.outer(-polar[:, 1], UP)) @ ends[:, :3, :3]
+    turn, phase = log(last @ first.T), np.linspace(0, 1, 80)
+    long_way = [turn - 2 * np.pi * unit(turn)] if abs(turn[2]) > 2.0 else []
+    for rise, pull in DETOURS:
+        onward = minimum_jerk(phase) if rise else phase
+        radius, bearing, z = (polar[0] + np.outer(onward, polar[1] - polar[0])).T
+        bump = np.sin(np.pi * phase)
+        radius, z = radius - pull * bump, z + rise * bump.clip(min=0) ** 0.7
+        for way in (turn, *long_way):
+            rotations = exp(np.outer(bearing, UP)) @ exp(np.outer(onward, way)) @ first
+            wrist = np.c_[radius * np.cos(bearing), radius * np.sin(bearing), z]
+            yield pose(wrist + HAND_TO_WRIST * rotations[:, :, 2], rotations)

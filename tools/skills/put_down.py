@@ -1,0 +1,54 @@
+"""Chooses where and which way round to put down what is held."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tools.affordance.spots import level_spots, spots_on, table_height
+from tools.errors import GaveUp
+from tools.geometry.pose import UP, Array, exp, log, pose
+from tools.skills.carry import Carrier, Place
+from tools.skills.held import Held
+
+TURNS = np.radians([0, 45, -45, 90, -90])
+
+
+def put_down(carrier: Carrier, turned_to_arm: bool = False) -> None:
+    """Where it stood, if that can be done; else on the table. It may be left with the gripped side toward the arm."""
+    place, held = Place(carrier), carrier.held
+    for rest in resting_poses(carrier, held, spots_for(held, None, back=True), turned_to_arm) if held else ():
+        if lowering := place.plan(rest):
+            place.perform(rest, lowering)
+        if not carrier.held:
+            return
+    if carrier.held:
+        raise GaveUp(f"I find nowhere within reach to put the {carrier.held.name} down")
+
+
+def spots_for(held: Held, target: Array | None, back: bool = False) -> Array:
+    """(n, 3) on or in the target's points, or on the table. With `back`, where it stood comes first in any case."""
+    foot = held.points[held.points[:, 2] < held.points[:, 2].min() + 0.012, :2]
+    radius = float(np.quantile(np.linalg.norm(foot, axis=1), 0.9))
+    if target is not None:
+        return spots_on(target, held.points, radius)
+    seen = held.view.points[held.view.valid]
+    seen = seen[np.linalg.norm(seen[:, :2], axis=1) < 0.9]
+    table = table_height(seen)
+    spots = level_spots(seen[np.abs(seen[:, 2] - table) < 0.004], radius + 0.01, held.stood_at)
+    return np.r_[[held.stood_at], spots] if back or abs(held.stood_at[2] - table) < 0.004 else spots
+
+
+def resting_poses(carrier: Carrier, held: Held, spots: Array, turned_to_arm: bool = False) -> Iterator[Array]:
+    """For each spot: upright and turned as the arm likes, and at last as it hangs in the hand."""
+    hanging, grip = held.pose_in(carrier.arm)[:3, :3], np.linalg.inv(held.T_hand_object)[:3, 3]
+    tilt = log(hanging) * (1, 1, 0)
+    for spot in spots:
+        bearing = np.arctan2(spot[1], spot[0])
+        yaw = (
+            bearing + np.pi - np.arctan2(grip[1], grip[0])
+            if turned_to_arm
+            else bearing - np.arctan2(*held.stood_at[1::-1])
+        )
+        yield from pose(spot, exp(np.outer(yaw + TURNS, UP)))
+        if 0.05 < np.linalg.norm(tilt) < 0.5:
+            yield pose(spot + UP * 0.01, hanging)
