@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import ModelCallLimitMiddleware
+from langchain.agents.middleware import ModelCallLimitMiddleware, dynamic_prompt
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 from langchain_core.tools import StructuredTool
@@ -16,6 +16,7 @@ from assistant.chat_models import ModelError
 from assistant.prompts import SYSTEM_PROMPT
 from assistant.report import report
 from assistant.toolbox import TOOLS, Call
+from assistant.understanding import Situation
 
 MODEL_CALLS = 12  # for one request
 TURNS_KEPT = 30
@@ -25,20 +26,28 @@ Runner = Callable[[str, dict[str, Any]], Call]
 
 class Agent:
     def __init__(self, model: BaseChatModel) -> None:
-        self._speaks_freely = not isinstance(model, BuiltInModel)
+        self._model, self._speaks_freely = model, not isinstance(model, BuiltInModel)
         self._turns: deque[list[AnyMessage]] = deque(maxlen=TURNS_KEPT)
+        middleware: list[Any] = [
+            dynamic_prompt(lambda _: self._prompt),
+            ModelCallLimitMiddleware(run_limit=MODEL_CALLS),
+        ]
         self._graph: Any = create_agent(
             model,
-            [self._tool(name) for name in TOOLS],
-            system_prompt=SYSTEM_PROMPT,
-            middleware=[ModelCallLimitMiddleware(run_limit=MODEL_CALLS)],
+            [self._tool(name) for name, tool in TOOLS.items() if tool.for_models],
+            middleware=middleware,
         )
 
-    def respond(self, text: str, run: Runner, remember: bool = True) -> tuple[str, list[Call]]:
+    def respond(self, text: str, run: Runner, situation: Situation, remember: bool = True) -> tuple[str, list[Call]]:
         """The reply, and the calls that were made through `run`."""
         history: list[AnyMessage] = [message for turn in self._turns for message in turn]
         messages = [*history, HumanMessage(text)]
         self._run, self._calls = run, list[Call]()
+        self._prompt = SYSTEM_PROMPT.format(
+            holding=situation.holding or "nothing", taught=", ".join(situation.taught) or "none"
+        )
+        if isinstance(self._model, BuiltInModel):
+            self._model.situation = situation
         trouble = ""
         try:
             # One worker, so that the calls of one message run in their order and never at once.

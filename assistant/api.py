@@ -1,6 +1,5 @@
 """The Python interface. The page and the command are built on it."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,13 +8,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from PIL import Image
-from platformdirs import user_data_path
 
 from assistant.agent import Agent
 from assistant.chat_models import chat_model
+from assistant.home import home_folder
 from assistant.report import report
 from assistant.toolbox import TOOLS, Call, refusal, run_tool
-from assistant.understanding import means_stop, means_yes
+from assistant.understanding import Situation, means_stop, means_yes, verdict
 from tools.affordance.memory import Memory
 from tools.cell.cell import Cell
 from tools.cell.workplace import Workplace
@@ -36,7 +35,7 @@ class Reply:
 
     @property
     def failed(self) -> bool:
-        return any(call.moves and not call.result["success"] for call in self.calls)
+        return any(call.moves and not (call.result["success"] or "needs_verdict" in call.result) for call in self.calls)
 
 
 class Assistant:
@@ -56,7 +55,7 @@ class Assistant:
         on_event: Listener | None = None,
         pace: float | None = None,
     ) -> None:
-        self.home = Path(home or os.environ.get("AFFORDANT_HOME") or user_data_path("affordant")).expanduser().resolve()
+        self.home = home_folder(home)
         self.on_event = on_event
         memory = Memory(self.home)
         self._agent = Agent(chat_model(model, base_url))
@@ -78,8 +77,8 @@ class Assistant:
             self.stop()
         with self._request() as stops:
             asked, self._asked = self._asked, None
-            if asked and means_yes(text):
-                call = run_tool(self._cell, asked.tool, asked.args | {"confirm": True})
+            if answer := self._answer(asked, text):
+                call = run_tool(self._cell, *answer)
                 return Reply(report(call.tool, call.result), [call])
 
             def run(name: str, args: dict[str, Any]) -> Call:
@@ -87,7 +86,7 @@ class Assistant:
                     return Call(name, args, refusal("I was told to stop, so I did not start on this."))
                 return run_tool(self._cell, name, _unconfirmed(args))
 
-            reply = Reply(*self._agent.respond(text, run))
+            reply = Reply(*self._agent.respond(text, run, self._situation()))
             self._asked = next((call for call in reply.calls[::-1] if call.result.get("needs_confirmation")), None)
             return reply
 
@@ -96,7 +95,10 @@ class Assistant:
         _check_request(text, images)
         with self._busy:
             _, calls = self._agent.respond(
-                text, lambda name, args: run_tool(self._cell, name, _unconfirmed(args), dry=True), remember=False
+                text,
+                lambda name, args: run_tool(self._cell, name, _unconfirmed(args), dry=True),
+                self._situation(),
+                remember=False,
             )
         return [call for call in calls if not call.result.get("refused")]
 
@@ -143,6 +145,18 @@ class Assistant:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _answer(self, asked: Call | None, text: str) -> tuple[str, dict[str, Any]] | None:
+        """The call that the text makes, if it answers a question of ours. No model answers for the person."""
+        if asked and means_yes(text):
+            return asked.tool, asked.args | {"confirm": True}
+        awaiting = self._cell.place.awaiting
+        if awaiting and not asked and (worked := verdict(text)) is not None:
+            return "teach", {"action": awaiting[0], "worked": worked}
+        return None
+
+    def _situation(self) -> Situation:
+        return Situation(self._cell.place.holding, self._cell.place.lessons.names())
 
     @contextmanager
     def _request(self) -> Iterator[int]:

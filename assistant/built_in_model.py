@@ -12,14 +12,17 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from assistant.report import report
-from assistant.understanding import understand
+from assistant.understanding import Situation, understand
 
 
 class BuiltInModel(BaseChatModel):
     """Calls the tools that a request asks for, one at a time, and stops at the first that fails.
 
-    Like any chat model it keeps no state: all that it knows is in the messages.
+    Like any chat model it keeps no state: all that it knows is in the messages, and in the `situation` that another
+    model is told of in its prompt.
     """
+
+    situation: Situation = Situation()
 
     @property
     def _llm_type(self) -> str:
@@ -31,14 +34,16 @@ class BuiltInModel(BaseChatModel):
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        return ChatResult(generations=[ChatGeneration(message=_respond(messages, kwargs.get("tools", [])))])
+        return ChatResult(
+            generations=[ChatGeneration(message=_respond(messages, kwargs.get("tools", []), self.situation))]
+        )
 
 
-def _respond(messages: list[BaseMessage], tools: list[str]) -> AIMessage:
+def _respond(messages: list[BaseMessage], tools: list[str], situation: Situation) -> AIMessage:
     asked = max(i for i, message in enumerate(messages) if isinstance(message, HumanMessage))
     earlier = [call for message in messages[:asked] if isinstance(message, AIMessage) for call in message.tool_calls]
     topic = next((call["args"]["object"] for call in reversed(earlier) if call["args"].get("object")), None)
-    reading = understand(messages[asked].text, topic)
+    reading = understand(messages[asked].text, topic, situation)
     steps = [step for step in reading.steps if step[0] in tools]
     done = [
         (str(message.name), json.loads(message.text))

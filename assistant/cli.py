@@ -35,9 +35,21 @@ def _parser() -> argparse.ArgumentParser:
     ask = commands.add_parser("ask", parents=[shared], help="make requests in the terminal")
     ask.add_argument("text", nargs="+", metavar="TEXT", help="one request in words, or several, each in quotes")
     ask.add_argument("--json", action="store_true", help="print the reply and the tool calls as JSON")
+    teach = commands.add_parser("teach", parents=[shared], help="learn a new action from a recording")
+    teach.add_argument("action", metavar="ACTION", help="its name")
+    teach.add_argument("file", type=Path, metavar="DEMO_FILE", help="poses of the hand, as text or .npy")
+    teach.add_argument("--object", metavar="NAME", help="anchor the motion to a part of this object in the scene")
+    teach.add_argument("--click", type=float, nargs=2, metavar=("U", "V"), help="that part's pixel (default: its grip)")
+    teach.add_argument("--units", help="of the positions: m (the default), cm, mm or in")
+    teach.add_argument("--orientation", help="xyzw (the default), wxyz, euler or rotvec")
+    teach.add_argument("--take", type=int, default=1, help="of an array with several (default 1)")
+    teach.add_argument(
+        "--replay", type=Path, metavar="OUT.csv", help="write the DMP's replay, in the recording's frame"
+    )
+    teach.add_argument("--json", action="store_true", help="print the result as JSON")
     bench = commands.add_parser("bench", help="measure the published figures")
-    bench.add_argument("suite", metavar="SUITE", help="faucets or paper")
-    bench.add_argument("--scenes", type=Path, metavar="FOLDER", help="scene files with faucets of your own")
+    bench.add_argument("suite", metavar="SUITE", help="faucets, paper or kdap")
+    bench.add_argument("--scenes", type=Path, metavar="FOLDER", help="scene files with faucets or vessels of your own")
     bench.add_argument("--full", action="store_true", help="at the size of the published figures")
     bench.add_argument("--seed", type=int, default=argparse.SUPPRESS, help="the first seed")
     bench.add_argument("--out", type=Path, default=Path("bench-results"), metavar="FOLDER", help="for plots")
@@ -54,6 +66,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             bench(args.suite, args.scenes, args.full, getattr(args, "seed", None), args.out, args.json)
             return 0
         settings = {key: getattr(args, key) for key in ("scene", "seed", "home", "model", "base_url") if key in args}
+        if args.command == "teach":
+            from assistant.teach_command import teach
+
+            return teach(args, settings)
 
         from assistant.api import Assistant
 

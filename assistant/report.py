@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from tools.cell.job import Result
-from tools.vocabulary import STATE_AFTER
+from tools.events import Result
+from tools.vocabulary import ACTIONS, STATE_AFTER, VESSELS
 
 
 def report(tool: str, result: Result) -> str:
@@ -11,16 +11,16 @@ def report(tool: str, result: Result) -> str:
         return "Planned."
     if result.get("refused"):
         return f"{result['reason']} I have not moved."
-    return {"look": _looked, "act": _acted, "practise": _practised, "recall": _recalled, "forget": _forgot}[tool](
-        result
-    )
+    unsaved = f" I could not remember this. {result['not_remembered']}" if "not_remembered" in result else ""
+    return _REPORTS[tool](result) + unsaved
 
 
 def _looked(result: Result) -> str:
     if "objects" in result:
         seen = [_count(number, name, one="a") for name, number in Counter[str](result["objects"]).items()]
         listed = " and ".join(filter(None, [", ".join(seen[:-1]), *seen[-1:]]))
-        return f"I can see {listed}." if seen else "I can't see anything that I know."
+        held = f" I am holding {'the ' + result['holding'] if 'holding' in result else 'nothing'}."
+        return (f"I can see {listed}." if seen else "I can't see anything that I know.") + held
     if not result["found"]:
         return f"{result['reason']}."
     x, y, _ = result["position"]
@@ -29,26 +29,88 @@ def _looked(result: Result) -> str:
 
 
 def _acted(result: Result) -> str:
-    unsaved = f" I could not remember this. {result['not_remembered']}" if "not_remembered" in result else ""
-    return _outcome(result) + unsaved
+    before = f"I put the {result['put_down']} down first. " if "put_down" in result else ""
+    before += "I unfolded the arm first, to make room. " if result.get("unfolded") else ""
+    held = "holding" in result and not (result["success"] and result["action"] == "pick_up")
+    return before + _outcome(result) + _spill(result) + (f" I am holding the {result['holding']}." if held else "")
 
 
 def _outcome(result: Result) -> str:
-    name, state, attempts = result["object"], STATE_AFTER[result["action"]], result["attempts"]
+    attempts = result["attempts"]
+    if result.get("needs_verdict"):
+        return f"{result['reason'][0].upper()}{result['reason'][1:]}. Did it? Say yes or no."
     if not result["success"]:
+        what = f" the {result['object']}" if "object" in result else ""
+        verb = _verb(result) if result["action"] in ACTIONS else f'do "{_verb(result)}"{" to" if what else ""}'
         tried = f" after {_count(attempts, 'attempt')}" if attempts else ""
-        measured = f" Progress is {result['progress']:.0%}{_judged(result)}." if attempts else ""
-        return f"I did not {_verb(result)} the {name}{tried}: {result['reason']}.{measured}"
+        measured = f" Progress is {result['progress']:.0%}{_judged(result)}." if attempts and "judge" in result else ""
+        return f"I did not {verb}{what}{tried}: {result['reason']}.{measured}"
+    if result["action"] not in ACTIONS:
+        return f'I did "{_verb(result)}" to its end{_judged(result)}.'
     if attempts == 0:
-        return f"The {name} is already {state}{_judged(result)}, so it took 0 attempts."
-    return f"The {name} is {state}{_judged(result)}. It took {_count(attempts, 'attempt')}."
+        return f"{_state(result, 'already ')}{_judged(result)}, so it took 0 attempts."
+    put_back = f" I put the {result['object']} back." if result["action"] == "pour" else ""
+    return f"{_state(result, '')}{_judged(result)}. It took {_count(attempts, 'attempt')}.{put_back}"
+
+
+def _state(result: Result, already: str) -> str:
+    name, target = result["object"], result.get("target", "table")
+    if result["action"] == "pour":
+        return f"Everything from the {name} is {already}in the {target}"
+    where = "in" if target in VESSELS else "in or on" if target == "drawer" else "on"
+    state = STATE_AFTER | {"pick_up": "in my hand, and hangs clear", "place": f"{where} the {target}"}
+    return f"The {name} is {already}{state[result['action']]}"
+
+
+def _spill(result: Result) -> str:
+    left = f" Still inside: {_count(result['left'], 'ball')}." if result.get("left") and result["attempts"] else ""
+    return (f" I spilled {_count(result['spilled'], 'ball')}." if result.get("spilled") else "") + left
+
+
+def _rested(result: Result) -> str:
+    down = ""
+    if "put_down" in result:
+        how = "It stands on the table" if result["stands"] else "It does not stand on the table"
+        down = f"I put the {result['put_down']} down. {how}{_judged(result)}.{_spill(result)} "
+    return down + ("The arm is at home." if result["success"] else f"I did not get home: {result['reason']}.")
+
+
+def _guided(result: Result) -> str:
+    if not result["success"]:
+        return f"I did not get there: {result['reason']}."
+    return (
+        f"I am holding the {result['holding']}. Guide me, then save." if result["holding"] else "Guide me, then save."
+    )
+
+
+def _taught(result: Result) -> str:
+    name = _verb(result)
+    if "worked" in result:
+        return (
+            f'Good: "{name}" worked, by your word.'
+            if result["worked"]
+            else f'"{name}" did not work, by your word. Ask again, and I will choose with that in mind.'
+        )
+    if not result["success"]:
+        return f'I did not learn "{name}": {result["reason"]}.'
+    kind = f"a motion of that part of a {result['object']}" if result["object"] else "a gesture"
+    stated = (
+        [f"positions in {result['units']}", *(result[key] for key in ("orientation", "time", "take") if key in result)]
+        if "units" in result
+        else []
+    )
+    read = f" I read {result['samples']:,} samples: {'; '.join(stated)}." if stated else ""
+    replaced = " It replaces the earlier one, which is kept under actions/replaced." if result["replaced"] else ""
+    fit = f"The replay is {result['error_mm']:g} mm and {result['error_deg']:g} degrees off (root mean square)."
+    return f'I have learned "{name}", {kind}, of {result["seconds"]:g} s.{read} {fit}{replaced}'
 
 
 def _practised(result: Result) -> str:
     if "successes" not in result:
         return f"I did not practise: {result['reason']}."
     tally = f"Of {_count(result['attempts'], 'practice attempt')}, {result['successes']} succeeded{_judged(result)}."
-    ending = "A stroke at the learned point works" if result["success"] else f"It did not work out: {result['reason']}"
+    works = "A stroke at the learned point works" if "mean_pixel" in result else "The last one worked"
+    ending = works if result["success"] else f"It did not work out: {result['reason']}"
     return f"{tally} {ending}. The {result['object']} is back as it was."
 
 
@@ -57,7 +119,8 @@ def _recalled(result: Result) -> str:
         f"{_count(entry['attempts'], 'attempt')} to {_verb(entry)} a {entry['object']} ({entry['worked']} helped)"
         for entry in result["known"]
     ]
-    return f"I remember {'; '.join(lines)}." if lines else "I remember nothing about that yet."
+    taught = f" You have taught me: {', '.join(result['taught']).replace('_', ' ')}." if result["taught"] else ""
+    return (f"I remember {'; '.join(lines)}." if lines else "I remember nothing about that yet.") + taught
 
 
 def _forgot(result: Result) -> str:
@@ -81,3 +144,15 @@ def _judged(result: Result) -> str:
 
 def _count(number: int, noun: str, one: str = "1") -> str:
     return f"{one} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+_REPORTS = {
+    "look": _looked,
+    "act": _acted,
+    "practise": _practised,
+    "rest": _rested,
+    "guide": _guided,
+    "teach": _taught,
+    "recall": _recalled,
+    "forget": _forgot,
+}

@@ -1,21 +1,27 @@
 """The tools' schemas, written once for the agent and for `Assistant.call`, and the running of one call."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
 from tools.cell.cell import Cell
 from tools.cell.errand import Order
-from tools.cell.job import Result
 from tools.cell.orders import check_order
 from tools.cell.practice import Region
+from tools.cell.teaching import check_not_same
 from tools.errors import BadInput, UnknownName
+from tools.events import Result
+from tools.motion.recordings import read_recording
+from tools.skills.lessons import new_action_name
 from tools.vocabulary import ACTIONS, METHODS, OBJECTS, known_task
 
 _OBJECT = f"One of: {', '.join(OBJECTS)}."
 _ACTION = f"One of: {', '.join(ACTIONS)}."
+_Step = Annotated[float, Field(ge=-0.5, le=0.5)]
+_Turn = Annotated[float, Field(ge=-100, le=100)]
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,9 @@ class Call:
 
 
 class Tool(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
     moves: ClassVar[bool] = True
+    for_models: ClassVar[bool] = True
 
     def check(self, cell: Cell) -> dict[str, Any]:
         """The arguments for the cell's method. Raises `BadInput` if the robot would refuse this."""
@@ -55,27 +62,61 @@ class Act(Tool):
     max_attempts: int = Field(40, ge=1, le=1000)
 
     def check(self, cell: Cell) -> dict[str, Order]:
-        held = cell.place.carrier.held
-        name = self.object or (held.name if held and self.action in ("place", "pour") else None)
-        return {"order": check_order(name, self.action, self.target, self.method, self.max_attempts)}
+        return {"order": check_order(Order(**self.model_dump()), cell.place.lessons, cell.place.holding)}
 
 
 class Practise(Tool):
-    """Learn where to touch an object by the cross-entropy method, with a reset before each of hundreds of attempts."""
+    """Learn where to touch an object, with a reset before each of many attempts."""
 
     object: str = Field(description=_OBJECT)
     action: str | None = Field(None, description=_ACTION)
+    target: str | None = Field(None, description="What to pour into, or to place on or in.")
     region: Region = Field("mask", description="Where to sample. Scene and cube are baselines that do not learn.")
     reward: Literal["sparse", "dense"] = "sparse"
-    iterations: int = Field(20, ge=1, le=100)
+    iterations: int | None = Field(None, ge=1, le=100, description="Leave out unless the person gives a number.")
 
     def check(self, cell: Cell) -> dict[str, Any]:
-        known_task(self.object, self.action)
-        return self.model_dump()
+        asked = Order(*known_task(self.object, self.action), self.target)
+        return self.model_dump() | {"target": check_order(asked, cell.place.lessons, None).target}
 
 
 class Rest(Tool):
     """Put down whatever is in the hand, and move the arm home."""
+
+
+class Guide(Tool):
+    """Take hold of a part, or move the hand one step, as part of a demonstration."""
+
+    for_models: ClassVar[bool] = False
+    object: str | None = None
+    click: tuple[float, float] | None = None  # a pixel of the fixed camera
+    shift: tuple[_Step, _Step, _Step] = (0, 0, 0)
+    turn_deg: tuple[_Turn, _Turn, _Turn] = (0, 0, 0)
+
+
+class Teach(Tool):
+    """Make a new action from one demonstration, or hear whether a try of it worked."""
+
+    for_models: ClassVar[bool] = False  # it reads and writes files, and only the person can say what worked
+    action: str
+    file: Path | None = None
+    object: str | None = None
+    click: tuple[float, float] | None = None
+    units: str | None = None
+    orientation: str | None = None
+    take: int = 1
+    replay: Path | None = None
+    worked: bool | None = None
+
+    def check(self, cell: Cell) -> dict[str, Any]:
+        name, recording = new_action_name(self.action), None
+        if self.file:
+            recording = read_recording(self.file.expanduser(), self.units, self.orientation, self.take)
+            check_not_same(self.file, self.replay)
+        return self.model_dump(include={"object", "click", "replay", "worked"}) | {
+            "action": name,
+            "recording": recording,
+        }
 
 
 class Recall(Tool):
@@ -96,6 +137,8 @@ TOOLS: dict[str, type[Tool]] = {
     "act": Act,
     "practise": Practise,
     "rest": Rest,
+    "guide": Guide,
+    "teach": Teach,
     "recall": Recall,
     "forget": Forget,
 }
@@ -111,7 +154,7 @@ def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> 
         result = {"planned": True} if dry and tool.moves else getattr(cell, name)(**checked)
     except BadInput as error:
         result = refusal(str(error))
-    return Call(name, args, result)
+    return Call(name, {key: str(value) if isinstance(value, Path) else value for key, value in args.items()}, result)
 
 
 def refusal(reason: str) -> Result:

@@ -4,15 +4,17 @@ Only a clause that matches a pattern from end to end moves the arm, so what is n
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
 from assistant.prompts import LANGUAGE
-from tools.vocabulary import AFFORDS, OBJECTS, ON_A_FAUCET, object_named
+from tools.vocabulary import FITTINGS, OBJECTS, ON_A_FAUCET, object_named
 
 WORDS, REPLIES = LANGUAGE["words"], LANGUAGE["replies"]
 _THING = r"(?P<thing>\w+(?: \w+){0,3}?)"
+_TARGET = _THING.replace("thing", "target")
 _KNOWN = sorted({*re.findall(r"[a-z]{3,}", str({**LANGUAGE, "replies": ""}) + str(OBJECTS))})
 _HELP = f"{REPLIES['identity']} {REPLIES['abilities']}"
 _HARMLESS = ("look", "recall")
@@ -26,9 +28,15 @@ class Reading:
     reply: str = f"{REPLIES['not_understood']} {_HELP}"  # for when there are no steps
 
 
-def understand(text: str, topic: str | None) -> Reading:
-    """`topic` is the object that "it" would mean."""
-    reading = Reading()
+@dataclass(frozen=True)
+class Situation:
+    holding: str | None = None
+    taught: Sequence[str] = ()
+
+
+def understand(text: str, topic: str | None, situation: Situation | None = None) -> Reading:
+    """`topic` is the object that "it" would mean, unless that is to be put down or poured and something is held."""
+    reading, situation = Reading(), situation or Situation()
     quoted_before = False
     for sentence in _sentences(text):
         hedged = quoted_before or _has("hedges", sentence.replace("after that", ""))
@@ -41,7 +49,8 @@ def understand(text: str, topic: str | None) -> Reading:
             # "Don't X and Y" may forbid both, and "don't, please, X" does forbid X.
             negated = _has("negation", clause) or (negated and joint not in ("but", "instead", "just"))
             retracted = re.fullmatch(WORDS["retractions"], clause)
-            step = None if retracted else _step(_trim(clause), topic)
+            held = None if any(tool == "act" for tool, _ in reading.steps) else situation.holding
+            step = None if retracted else _taught(clause, topic, situation.taught) or _step(_trim(clause), topic, held)
             named = [name for word in clause.split() if (name := object_named(word)) and word != "can"]
             topic = (step[1].get("object") if step else None) or (named[-1] if named else topic)
             if retracted or (negated and any(s[0] not in _HARMLESS for s in reading.steps)):
@@ -69,6 +78,16 @@ def means_stop(text: str) -> bool:
 
 def means_yes(text: str) -> bool:
     return bool(re.fullmatch(rf"(({WORDS['yes']}) ?)+", " ".join(re.findall(r"\w+", text.lower()))))
+
+
+def verdict(text: str) -> bool | None:
+    """The answer to "did it work?", if that is all that the text is."""
+    words = " ".join(re.findall(r"\w+", re.sub("['\u2019]", "", text.lower())))
+    if re.fullmatch(rf"(({WORDS['no']}) ?)+", words):
+        return False
+    return (
+        True if re.fullmatch(rf"((yes|y|yeah|yep|{WORDS['worked']}) ?)+", words) and "thank" not in words[:5] else None
+    )
 
 
 def _sentences(text: str) -> list[str]:
@@ -107,7 +126,27 @@ def _has(kind: str, words: str) -> bool:
     return bool(re.search(rf"\b({WORDS[kind]})\b", words))
 
 
-def _step(clause: str, topic: str | None) -> Step | None:
+def _taught(clause: str, topic: str | None, names: Sequence[str]) -> Step | None:
+    for name in sorted(names, key=len, reverse=True):
+        verb, *rest = (re.escape(re.sub(r"[a-z]+", lambda word: _spell(word[0]), part)) for part in name.split("_"))
+        alone, on_object = (
+            [
+                p.replace("NAME", "[ _]".join([verb, *rest])).replace("VERB", verb).replace("REST", " ".join(rest))
+                for p in patterns
+            ]
+            for patterns in LANGUAGE["taught"].values()
+        )
+        for words in (clause, _trim(clause)):  # a name may begin or end like a courtesy
+            if any(re.fullmatch(pattern, words) for pattern in alone):
+                return "act", {"action": name}
+            if (thing := _match(on_object, words, topic)) in OBJECTS:
+                return "act", {"object": thing, "action": name}
+    return None
+
+
+def _step(clause: str, topic: str | None, held: str | None) -> Step | None:
+    if any(re.fullmatch(pattern, clause) for pattern in LANGUAGE["resting"]["patterns"]):
+        return "rest", {}
     if any(re.fullmatch(pattern, clause) for pattern in LANGUAGE["looking"]["everything"]):
         return "look", {}
     if thing := _match(LANGUAGE["looking"]["one"], clause, topic):
@@ -126,26 +165,42 @@ def _step(clause: str, topic: str | None) -> Step | None:
         if named := re.fullmatch(rf"(?P<rest>.*) {pattern}", clause):
             args = _action(named["rest"], topic)
             return ("act", args | {"method": method}) if args else None
-    args = _action(clause, topic)
+    args = _action(clause, topic, held)
     return ("act", args) if args else None
 
 
-def _action(clause: str, topic: str | None) -> dict[str, Any] | None:
+def _action(clause: str, topic: str | None, held: str | None = None) -> dict[str, Any] | None:
     for action, patterns in LANGUAGE["actions"].items():
-        if thing := _match(patterns, clause, topic):
-            return {"object": thing, "action": ON_A_FAUCET.get(action, action) if thing == "faucet" else action}
+        if not (match := _first_match(patterns, clause)):
+            continue
+        thing = _noun(match["thing"], (held if action in ("place", "pour") else None) or topic)
+        args = {"object": thing, "action": ON_A_FAUCET.get(action, action) if thing == "faucet" else action}
+        if action == "place" and thing in FITTINGS and re.fullmatch(WORDS["pronouns"], match["thing"]):
+            del args["object"]  # "it" can only be what is held
+        if target := match.groupdict().get("target"):
+            args["target"] = _noun(target, topic)
+        return args
     return None
 
 
 def _match(patterns: list[str], clause: str, topic: str | None) -> str | None:
     """The object that the first matching pattern speaks of."""
-    for pattern in patterns:
-        if match := re.fullmatch(pattern.replace("THING", _THING), clause):
-            if re.fullmatch(WORDS["pronouns"], match["thing"]):
-                return topic or next(iter(AFFORDS))
-            phrase = re.sub(rf"^(({WORDS['determiners']}|running) )+", "", match["thing"])
-            names = {object_named(word) for word in phrase.split()}  # "water tap" names one thing twice
-            if names == {"cabinet", "drawer"}:
-                return "drawer"
-            return object_named(phrase) or (names.pop() if len(names) == 1 else None) or phrase
-    return None
+    match = _first_match(patterns, clause)
+    return _noun(match["thing"], topic) if match else None
+
+
+def _first_match(patterns: list[str], clause: str) -> re.Match[str] | None:
+    matches = (
+        re.fullmatch(pattern.replace("THING", _THING).replace("TARGET", _TARGET), clause) for pattern in patterns
+    )
+    return next(filter(None, matches), None)
+
+
+def _noun(words: str, topic: str | None) -> str:
+    if re.fullmatch(WORDS["pronouns"], words):
+        return topic or "faucet"
+    phrase = re.sub(rf"^(({WORDS['determiners']}|running|open) )+", "", words)
+    names = {object_named(word) for word in phrase.split()}  # "water tap" names one thing twice
+    if names == {"cabinet", "drawer"}:
+        return "drawer"
+    return object_named(phrase) or (names.pop() if len(names) == 1 else None) or phrase

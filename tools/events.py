@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from PIL import Image
+
+Result = dict[str, Any]  # of a tool: plain JSON values
 
 
 @dataclass(frozen=True)
@@ -13,7 +16,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Picture:
-    name: str  # view, mask or heat_map
+    name: str  # view, mask, heat_map, part or replay
     caption: str
     image: Image.Image
 

@@ -63,7 +63,7 @@ def find_lips(points: Array) -> Proposals:
 
 def _profile(radial: Array, z: Array, sector: np.ndarray) -> tuple[Array, Array]:
     """Heights, and the body's radius at each: the one that most sectors agree on."""
-    layer, heights, radii = np.floor((z - z.min()) / 0.008).astype(int), [], []
+    layer, heights, radii = np.floor((z - z.min()) / 0.008).astype(int), list[float](), []
     for i in np.unique(layer):
         furthest = np.zeros(SECTORS)
         np.maximum.at(furthest, sector[layer == i], radial[layer == i])

@@ -19,6 +19,7 @@ TILTS = np.radians([-88, -70, -50, -25, 0, 25, 50, 70, 88])  # of the approach, 
 def find_pinches(points: Array) -> Proposals:
     """Poses of the hand. Nothing here knows whether the hand has room."""
     middle, found = np.median(thin_out(points, 600), axis=0), []
+    body = float(np.quantile(np.linalg.norm((points - middle)[:, :2], axis=1), 0.75))
     for anchor in thin_out(points, MOST_ANCHORS):
         local = points[np.linalg.norm(points - anchor, axis=1) < 0.085] - anchor
         patch = local[np.linalg.norm(local, axis=1) < 0.014]
@@ -31,7 +32,8 @@ def find_pinches(points: Array) -> Proposals:
             for offset, promise in _squeezes(local, closing):
                 # About their own axis the pads hold least well.
                 lever = abs(np.cross(middle - anchor, UP) @ closing)
-                found.append((promise * np.exp(-lever / 0.5), anchor + offset, closing))
+                on_handle = 1.0 if closing is around and np.linalg.norm((anchor - middle)[:2]) > body + 0.012 else 0.6
+                found.append((promise * on_handle * np.exp(-lever / 0.5), anchor + offset, closing))
     found.sort(key=lambda pinch: -pinch[0])
     # A rim offers hundreds of like pinches, which must not crowd out a handle's few.
     chosen: list[tuple[float, Array, Array]] = []

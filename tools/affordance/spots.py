@@ -26,7 +26,10 @@ def level_spots(surface: Array, radius: float, near: Array) -> Array:
     room = distance_transform_edt(level) * CELL
     fits = room > min(radius, 0.8 * room.max())
     spots = np.c_[corner + CELL * (np.argwhere(fits) + 0.5), top[fits]]
-    spots, chosen = spots[np.argsort(np.linalg.norm(spots - near, axis=1) - 0.5 * room[fits].clip(max=2 * radius))], []
+    spots, chosen = (
+        spots[np.argsort(np.linalg.norm(spots - near, axis=1) - 0.5 * room[fits].clip(max=2 * radius))],
+        list[Array](),
+    )
     while len(spots) and len(chosen) < MOST_SPOTS:
         chosen.append(spots[0])
         spots = spots[np.linalg.norm(spots - spots[0], axis=1) > 0.05]

@@ -16,7 +16,7 @@ from tools.geometry.cloud import downsample
 from tools.geometry.pose import Array, pose
 
 RECALLED = 20
-TRUST = 2.0  # how much a logit counts beside the log of a shape's promise
+TRUST = 3.0  # how much a logit counts beside the log of a shape's promise
 SAME_PLACE = 0.015  # m
 MOST_ASKED = 120  # of one view of the object
 
@@ -68,7 +68,7 @@ class SubpartSearch:
 
     def favourites(self, count: int) -> Array:
         """The best frames at different places. Nothing is asked for."""
-        order, chosen = np.argsort(-self._ranks()), []
+        order, chosen = np.argsort(-self._ranks()), list[int]()
         while len(order) and len(chosen) < count:
             chosen.append(order[0])
             order = order[~_alike(self.frames[order], self.frames[order[0]], 0.03, 0.7)]

@@ -1,5 +1,8 @@
-"""The tools: look, act, practise, rest, recall and forget."""
+"""The tools: look, act, practise, rest, guide, teach, recall and forget."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -7,15 +10,22 @@ from PIL import Image
 from scipy.special import expit
 
 from tools.cell.errand import Order
+from tools.cell.guiding import find_part, nudge, take_hold
 from tools.cell.handling import Handling
-from tools.cell.job import Result
 from tools.cell.operating import Operating, proposer
-from tools.cell.practice import Region, practise, sampler
+from tools.cell.practice import Region, practise, practise_handling, sampler
+from tools.cell.taught import Gesture, OnPart
+from tools.cell.teaching import learn
 from tools.cell.workplace import NotFound, Workplace
 from tools.errors import BadInput, GaveUp, Stopped
-from tools.events import Picture
+from tools.events import Picture, Result
+from tools.geometry.pose import pose
+from tools.motion.dmp import Trajectory
+from tools.motion.recordings import Recording
+from tools.robot.interface import CONTROL_PERIOD
+from tools.skills.anchored import let_go_unless_hanging
 from tools.skills.judge import SUCCESS
-from tools.vocabulary import FITTINGS, HANDLING, STATE_AFTER, known_object, known_task
+from tools.vocabulary import ACTIONS, FITTINGS, HANDLING, STATE_AFTER, known_object, known_task
 
 
 class Cell:
@@ -49,6 +59,12 @@ class Cell:
 
     def act(self, order: Order) -> Result:
         """Try until the first measured success. The world is never reset."""
+        self.place.awaiting = None
+        if order.action not in ACTIONS:
+            lesson = self.place.lessons.load(order.action)
+            return (
+                OnPart(self.place, order, lesson, lesson.part) if lesson.part else Gesture(self.place, order, lesson)
+            ).run()
         return (Handling if order.action in HANDLING else Operating)(self.place, order).run()
 
     def rest(self) -> Result:
@@ -72,11 +88,78 @@ class Cell:
             }
         return result
 
+    def guide(
+        self, object: str | None, click: Sequence[float] | None, shift: Sequence[float], turn_deg: Sequence[float]
+    ) -> Result:
+        """Take hold of a part, if one is named or clicked, and move the hand a step. The steps make a demonstration."""
+        try:
+            if object or click:
+                take_hold(self.place, object, click)
+            if any(shift) or any(turn_deg):
+                nudge(self.place, np.array(shift), np.radians(turn_deg))
+        except (GaveUp, Stopped) as error:
+            return {"success": False, "reason": str(error)}
+        guidance = self.place.guidance
+        seconds = CONTROL_PERIOD * (len(guidance.hands) - 1) if guidance else 0.0
+        return {
+            "success": True,
+            "holding": guidance.part.object if guidance and guidance.part else None,
+            "seconds": round(seconds, 1),
+        }
+
+    def teach(
+        self,
+        action: str,
+        recording: Recording | None,
+        object: str | None,
+        click: Sequence[float] | None,
+        replay: Path | None,
+        worked: bool | None,
+    ) -> Result:
+        """A new action from a recording, or from the guided steps; or, with `worked`, the verdict on its last try."""
+        place, guidance = self.place, self.place.guidance
+        if worked is not None:
+            if not place.awaiting or place.awaiting[0] != action:
+                raise BadInput(f"No try of {action} is waiting for a verdict.")
+            (_, hear), place.awaiting, place.unsaved = place.awaiting, None, None
+            hear(worked)
+            return {"success": True, "action": action, "worked": worked, "judge": "person"} | (
+                {"not_remembered": place.unsaved} if place.unsaved else {}
+            )
+        if recording:
+            part, T = None, pose()
+            try:
+                if object or click:
+                    part, T, survey = find_part(place, object, click)
+                    survey.go_home()
+            except (GaveUp, Stopped) as error:
+                return {"success": False, "action": action, "reason": str(error)}
+            return learn(place.lessons, action, recording, place.emit, replay, part, T[:3, :3])
+        if not guidance or len(guidance.hands) < 2:
+            raise BadInput("There is nothing to learn from. Give a recording's file, or guide the hand first.")
+        hands = np.array(guidance.hands)
+        if guidance.part:  # it is the part's frame that moves
+            hands = hands @ np.linalg.inv(hands[0]) @ guidance.T_world_part
+        guided = Recording(Trajectory.of(CONTROL_PERIOD * np.arange(len(hands)), hands), {})
+        result = learn(place.lessons, action, guided, place.emit, replay, guidance.part, guidance.T_world_part[:3, :3])
+        place.wake()
+        with suppress(Stopped):  # the lesson is saved all the same
+            let_go_unless_hanging(place.carrier)
+        return result
+
     def practise(
-        self, object: str, action: str | None, region: Region, reward: Literal["sparse", "dense"], iterations: int
+        self,
+        object: str,
+        action: str | None,
+        target: str | None,
+        region: Region,
+        reward: Literal["sparse", "dense"],
+        iterations: int | None,
     ) -> Result:
         """The world is left as it was found."""
         name, action = known_task(object, action)
+        if action in HANDLING:
+            return practise_handling(self.place, Order(name, action, target, max_attempts=1), iterations or 5)
         result: Result = {"success": False, "object": name, "action": action, "attempts": 0, "progress": 0.0}
         try:
             self.place.clear_away()
@@ -85,7 +168,7 @@ class Cell:
             return result | {"reason": str(error)}
         if job.judge.progress() > SUCCESS:
             raise BadInput(f"The {name} is already {STATE_AFTER[action]}, so there is nothing to practise.")
-        learner = sampler(job, region, iterations, samples=50 if reward == "dense" else 20)
+        learner = sampler(job, region, iterations or 20, samples=50 if reward == "dense" else 20)
         result |= practise(
             job, learner, self.place.referee.episodes(name, action, job.survey.points, dense=reward == "dense")
         )
@@ -108,7 +191,7 @@ class Cell:
                 entry["place"] = tips[chances.argmax()].point.round(3).tolist()
                 caption = f"Where I remember that I can {job.action.replace('_', ' ')} a {entry['object']}."
                 job.show_places(caption, np.array([tip.point for tip in tips]), (chances - 0.5).clip(min=0))
-        return {"success": True, "known": known}
+        return {"success": True, "known": known, "taught": [] if object else self.place.lessons.names()}
 
     def forget(self, object: str | None, confirm: bool) -> Result:
         name = known_object(object) if object else None

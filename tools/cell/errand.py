@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from tools.cell.job import Result
 from tools.cell.workplace import Workplace
 from tools.errors import GaveUp, Stopped
-from tools.events import Attempted
+from tools.events import Attempted, Result
 from tools.skills.attempts import Attempt, AttemptLoop
 from tools.skills.judge import SUCCESS, Judge
 
@@ -64,7 +63,7 @@ class Errand:
             "peak_force": round(place.arm.peak_force, 1),
             "judge": self.judge.name if self.judge else None,
             "reason": None if success else reason or self._why_not(progress),
-            "holding": place.carrier.held.name if place.carrier.held else None,
+            "holding": place.holding,
             "not_remembered": place.unsaved,
             **(self.judge.remarks() if self.judge else {}),
             **self.notes,

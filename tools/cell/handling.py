@@ -14,7 +14,6 @@ from tools.cell.workplace import Workplace
 from tools.errors import GaveUp
 from tools.events import Picture, Status
 from tools.geometry.pose import Array, pose, transform
-from tools.perception.sighting import Sighting
 from tools.robot import panda
 from tools.skills.attempts import AttemptLoop
 from tools.skills.carry import Place
@@ -37,15 +36,15 @@ class Handling(Errand):
     def __init__(self, place: Workplace, order: Order) -> None:
         super().__init__(place, order)
         self._name, self._carrier = str(order.object), place.carrier
-        self._seen: tuple[Sighting, Survey] | None = None  # until the object is touched
+        self._seen: Survey | None = None  # until the object is touched
 
     def work(self) -> None:
         place, order = self.place, self.order
         place.wake()
         if not (self._carrier.held and self._carrier.held.name == self._name):
             self.clear_away()
-            self._seen = place.survey(self._name)
-        points = self._seen[1].points if self._seen else place.points_of(self._name)
+            self._seen = place.survey(self._name)[1]
+        points = self._seen.points if self._seen else place.points_of(self._name)
         target = (order.target, place.points_of(order.target)) if order.target else None
         self.judge = place.referee.judge(self._name, order.action, points, target)
         self.loop = place.attempt_loop(self.judge)
@@ -65,12 +64,9 @@ class Handling(Errand):
         """Try until it hangs in the hand. A grasp that is `usable` is preferred."""
         method = self.order.method if self.order.action == "pick_up" else "auto"
         while not self._carrier.held and not self.exhausted:
-            sighting, survey = self._seen or self.place.survey(self._name, show=False)
-            self._seen, self._carrier.obstacles = None, survey.obstacles
+            survey, self._seen = self._seen or self.place.survey(self._name, show=False)[1], None
             self.loop.judge = self.place.referee.judge(self._name, "pick_up", survey.points)
-            self.place.emit(Status("Taking a closer look"))
-            survey.look_closer()
-            survey.look_closer()
+            self.place.look_round(survey)
             self.place.emit(Status("Choosing where to grasp"))
             lift = Lift(self._carrier, self._name, survey)
             proposals = _proposals(method, "pick_up", survey.points, lift.proposals)
@@ -80,7 +76,7 @@ class Handling(Errand):
                     f"it is too wide for the gripper, which opens {1000 * panda.MAX_WIDTH:.0f} mm, wherever the hand has room"
                 )
             self._grasps.see(survey.points, proposals)
-            self.loop.on_planned = partial(self._show, "grasp", self._grasps, survey, sighting)
+            self.loop.on_planned = partial(self._show_grasp, survey)
             attempt = None
             for skill in (Lift(self._carrier, self._name, survey, _for_a_while(usable)), lift) if usable else (lift,):
                 self._grasps.reconsider()
@@ -148,10 +144,10 @@ class Handling(Errand):
         keep = None if self.order.method == "auto-kdap" else place.keeper(self._name, action, str(self.loop.judge.name))
         return SubpartSearch(shown(action).subpart, place.rng, partial(place.memory.similar, action), keep)
 
-    def _show(self, what: str, search: SubpartSearch, survey: Survey, sighting: Sighting, chosen: Array) -> None:
-        picture = chances_picture(survey.view, survey.points, *search.prospects(), chosen)
+    def _show_grasp(self, survey: Survey, chosen: Array) -> None:
+        picture = chances_picture(survey.view, survey.points, *self._grasps.prospects(), chosen)
         self.place.emit(
-            Picture("heat_map", f"K-DAP's probability of a good {what}, and the frame that I chose.", picture)
+            Picture("heat_map", "K-DAP's probability of a good grasp, and the frame that I chose.", picture)
         )
 
     def _show_lip(self, lips: SubpartSearch, held: Held, chosen: Array) -> None:

@@ -1,7 +1,6 @@
 """One action on one object that has been found."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from numpy.random import Generator
 
@@ -15,8 +14,6 @@ from tools.perception.sighting import Sighting
 from tools.skills.attempts import AttemptLoop
 from tools.skills.judge import Judge
 from tools.skills.survey import Survey
-
-Result = dict[str, Any]  # plain JSON values
 
 
 @dataclass(frozen=True, eq=False)

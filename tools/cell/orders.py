@@ -1,19 +1,30 @@
 """Checks what `act` is asked for, before anything moves."""
 
+from dataclasses import astuple
+
 from tools.affordance.search import INGREDIENTS
 from tools.cell.errand import Order
 from tools.errors import BadInput, UnknownName
-from tools.vocabulary import HANDLING, METHODS, TABLE, VESSELS, known_object, known_task, plain
+from tools.skills.lessons import Lessons, action_name
+from tools.vocabulary import ACTIONS, HANDLING, METHODS, ON_A_FAUCET, TABLE, VESSELS, known_object, known_task, plain
 
 # What the benchmarks compare against.
 FITTING_BASELINES = ("uniform", *(f"auto-{ingredient}" for ingredient in INGREDIENTS))
 HANDLING_BASELINES = ("replay", "auto-kdap")
 
 
-def check_order(object: str | None, action: str, target: str | None, method: str, max_attempts: int) -> Order:
-    """Raises `BadInput` if this can't be asked of the robot."""
-    if not object:
-        raise BadInput(f"Say which object to {plain(action)}.")
+def check_order(asked: Order, lessons: Lessons, holding: str | None) -> Order:
+    """With every name as the robot has it. Raises `BadInput` if this can't be asked of the robot."""
+    object, action, target, method, max_attempts = astuple(asked)
+    if (action := action_name(action)) in lessons.names():
+        if target:
+            raise BadInput(f"The action {action} takes no target, but got {target!r}.")
+        part = lessons.load(action).part
+        return Order(known_object(object or part.object) if part else None, action, None, "auto", max_attempts)
+    if action not in (*ACTIONS, *ON_A_FAUCET):
+        raise UnknownName("action", asked.action, (*ACTIONS, *lessons.names()))
+    if not (object := object or (holding if action in ("place", "pour") else None)):
+        raise BadInput("I am not holding anything." if action == "place" else f"Say which object to {plain(action)}.")
     name, action = known_task(object, action)
     methods = ("auto", "kdap") if action in HANDLING else METHODS
     if method not in methods + (HANDLING_BASELINES if action in HANDLING else FITTING_BASELINES):

@@ -52,7 +52,8 @@ def chances_picture(view: Observation, points: Array, places: Array, chances: Ar
     for end, colour in zip(ends, ("red", "lime", "blue"), strict=True):
         draw.line([*origin, *end], "white", 7)
         draw.line([*origin, *end], colour, 4)
-    draw.text((8, 8), f"blue {low:.0%}, red {high:.0%}", "white", font_size=16, stroke_width=2, stroke_fill="black")
+    if high > low:
+        draw.text((8, 8), f"blue {low:.0%}, red {high:.0%}", "white", font_size=16, stroke_width=2, stroke_fill="black")
     return picture
 
 

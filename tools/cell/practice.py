@@ -1,14 +1,18 @@
-"""The paper's experiment: strokes at sampled pixels, with a reset before each."""
+"""Attempts with a reset before each, as in the papers: strokes at sampled pixels, or grasps and pours."""
 
 from typing import Literal
 
 import numpy as np
 
 from tools.affordance.cem import CEM, Uniform
-from tools.cell.job import Job, Result
-from tools.errors import Stopped
-from tools.events import Attempted
+from tools.cell.errand import Order
+from tools.cell.handling import Handling
+from tools.cell.job import Job
+from tools.cell.workplace import Workplace
+from tools.errors import GaveUp, Stopped
+from tools.events import Attempted, Result
 from tools.geometry.pose import Mask
+from tools.skills.carry import Carrier
 from tools.skills.judge import Episodes
 from tools.skills.v_stroke import VStroke
 
@@ -62,3 +66,29 @@ def practise(job: Job, learner: CEM, episodes: Episodes) -> Result:
         "mean_returns": by_iteration.mean(axis=1).round(1).tolist(),
         "judge": job.judge.name,
     }
+
+
+def practise_handling(place: Workplace, order: Order, count: int) -> Result:
+    """One attempt at a time, each from the world as it is now, and so with the vessel refilled. All are remembered."""
+    result: Result = {"success": False, "object": order.object, "action": order.action, "attempts": 0, "progress": 0.0}
+    try:
+        place.clear_away()
+    except (GaveUp, Stopped) as error:
+        return result | {"reason": str(error)}
+    resets, tries = place.referee.resets(), list[Result]()
+    try:
+        while len(tries) < count and (
+            not tries or (tries[-1]["attempts"] and tries[-1].get("reason") != str(Stopped()))
+        ):
+            resets.reset()
+            place.carrier = Carrier(place.arm)
+            tries.append(Handling(place, order).run())
+    finally:
+        resets.close()
+        place.carrier = Carrier(place.arm)
+    if not (attempts := sum(each["attempts"] for each in tries)):
+        return result | {"reason": tries[-1].get("reason", "that is already so")}
+    last = {
+        key: value for key, value in tries[-1].items() if key in ("success", "progress", "judge", "reason", "target")
+    }
+    return result | last | {"attempts": attempts, "successes": sum(each["success"] for each in tries)}

@@ -17,7 +17,7 @@ from tools.cell.pictures import mask_picture
 from tools.errors import GaveUp
 from tools.events import Listener, Picture, Status
 from tools.geometry.camera import Observation
-from tools.geometry.pose import Array, transform
+from tools.geometry.pose import Array, pose, transform
 from tools.motion.arm import Arm
 from tools.motion.obstacles import Obstacles
 from tools.perception.eyes import Eyes, default_eyes
@@ -26,6 +26,7 @@ from tools.robot.interface import Robot
 from tools.skills.attempts import AttemptLoop
 from tools.skills.carry import Carrier
 from tools.skills.judge import Judge, Referee
+from tools.skills.lessons import Lessons, Part
 from tools.skills.put_down import put_down
 from tools.skills.retreat import go_home, withdraw
 from tools.skills.survey import Survey
@@ -46,8 +47,21 @@ class Acquaintance:
     practised: dict[str, CEM] = field(default_factory=dict)  # by action
 
 
+@dataclass(frozen=True, eq=False)
+class Guidance:
+    """A demonstration that is being given."""
+
+    hands: list[Array]  # the hand's pose in each control period
+    obstacles: Obstacles
+    part: Part | None = None
+    T_world_part: Array = field(default_factory=pose)
+
+
 class Workplace:
     def __init__(self, robot: Robot, referee: Referee, memory: Memory, seed: int, emit: Listener) -> None:
+        self.lessons = Lessons(memory.path.parent)
+        self.awaiting: tuple[str, Callable[[bool], None]] | None = None  # an action, and who hears whether it worked
+        self.guidance: Guidance | None = None
         self.arm, self.referee, self.memory, self._seed, self.emit = Arm(robot), referee, memory, seed, emit
         self.unsaved: str | None = None  # why the memory refused an attempt
         self.start_afresh()
@@ -57,14 +71,20 @@ class Workplace:
         self.rng = np.random.default_rng(self._seed)
         self.known: defaultdict[str, Acquaintance] = defaultdict(Acquaintance)
         self.carrier = Carrier(self.arm)
+        self.guidance = None
         self._worked_on: tuple[str, Survey] | None = None
 
     @property
     def eyes(self) -> Eyes:
         return default_eyes(lambda text: self.emit(Status(text)))
 
+    @property
+    def holding(self) -> str | None:
+        return self.carrier.held.name if self.carrier.held else None
+
     def wake(self) -> None:
-        """Take up the arm as the last request left it."""
+        """Take up the arm as the last request left it. A demonstration that was not saved ends here."""
+        self.guidance = None
         self.arm.sync(gripping=self.carrier.held is not None)
         if self._worked_on:
             name, survey = self._worked_on
@@ -114,6 +134,18 @@ class Workplace:
         view = self.arm.observe()
         sighting = self.sight(name, view, show)
         return sighting, Survey(self.arm, view, sighting.mask)
+
+    def inspect(self, name: str, show: bool = True) -> Survey:
+        survey = self.survey(name, show)[1]
+        self.look_round(survey)
+        return survey
+
+    def look_round(self, survey: Survey) -> None:
+        """A free object is gripped from two sides, so the wrist camera looks at both."""
+        self.carrier.obstacles = survey.obstacles
+        self.emit(Status("Taking a closer look"))
+        survey.look_closer()
+        survey.look_closer()
 
     def begin(self, name: str, action: str) -> Job:
         """The arm is about to work on a fitting, and must be out of the way."""

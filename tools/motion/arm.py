@@ -84,9 +84,11 @@ class Arm:
                     return False
         return True
 
-    def follow(self, path: Array, times: Array | None = None, force_limit: float = BUMP_FORCE) -> bool:
+    def follow(
+        self, path: Array, times: Array | None = None, force_limit: float = BUMP_FORCE, or_back: bool = False
+    ) -> bool:
         """Pass through joint angles (n, 7) without stopping, at `times` or later. False if the force changed by more
-        than `force_limit` on the way.
+        than `force_limit` on the way; with `or_back`, the arm has then gone back the way that it came.
         """
         path = np.r_[[self.q], path]
         least = np.max(np.abs(np.diff(path, axis=0)) / (CARRYING_SPEED * panda.SPEED_LIMIT), axis=1)
@@ -94,9 +96,12 @@ class Arm:
         clock = np.arange(-ROUNDING, legs.sum() + ROUNDING + CONTROL_PERIOD, CONTROL_PERIOD)
         dense = np.array([np.interp(clock, np.r_[0, np.cumsum(legs)], joint) for joint in path.T]).T
         before = self.state.force
-        for q in gaussian_filter1d(dense, ROUNDING / 3 / CONTROL_PERIOD, axis=0, mode="nearest", truncate=3):
+        dense = gaussian_filter1d(dense, ROUNDING / 3 / CONTROL_PERIOD, axis=0, mode="nearest", truncate=3)
+        for i, q in enumerate(dense):
             self._step(q)
             if np.linalg.norm(self.state.force - before) > force_limit:
+                for back in dense[i::-1] if or_back else ():
+                    self._step(back)
                 return False
         return True
 

@@ -13,22 +13,44 @@ SHOULDER, HAND_TO_WRIST = np.array([0, 0, 0.333]), 0.21
 WRIST_REACH = (0.2, 0.8)  # m from the shoulder
 
 
+def plan_path(kinematics: Kinematics, obstacles: Obstacles, q: Array, hands: Array, width: float) -> Array | None:
+    """Joint angles (n, 7) from `q` on, for poses (n, 4, 4) of the hand."""
+    checked = waypoints(hands)
+    if not has_room(kinematics, obstacles, hands[checked], width, None):
+        return None
+    path = solve_path(kinematics, q, hands)
+    return path if path is not None and links_are_clear(kinematics, obstacles, path[checked]) else None
+
+
 def waypoints(hands: Array) -> np.ndarray:
     """The indices of as few of the poses (n, 4, 4) as must be checked. The last is one of them."""
+    if len(hands) == 1:
+        return np.zeros(1, int)
     turns = Rotation.from_matrix(hands[:, :3, :3], assume_valid=True)
     steps = np.linalg.norm(np.diff(hands[:, :3, 3], axis=0), axis=1) / STRIDE
     along = np.r_[0, np.cumsum(np.maximum(steps, (turns[:-1].inv() * turns[1:]).magnitude() / TURN))]
     return np.union1d(np.flatnonzero(np.diff(np.floor(along))) + 1, [len(hands) - 1])
 
 
-def has_room(kinematics: Kinematics, obstacles: Obstacles, hands: Array, width: float, load: Skin | None) -> bool:
+def has_room(
+    kinematics: Kinematics,
+    obstacles: Obstacles,
+    hands: Array,
+    width: float,
+    load: Skin | None,
+    margin: Array | float = MARGIN,
+) -> bool:
     """The quick part of the check, with no inverse kinematics. `load` is in the hand's frame."""
     wrists = np.linalg.norm(hands[:, :3, 3] - HAND_TO_WRIST * hands[:, :3, 2] - SHOULDER, axis=1)
     if wrists.min() < WRIST_REACH[0] or wrists.max() > WRIST_REACH[1]:
         return False
+    margins = np.broadcast_to(margin, len(hands))
     return all(
-        obstacles.clearance(transform(some, skin.points[::2]), skin.radii[::2], MARGIN).min(initial=MARGIN) >= MARGIN
-        for some in (hands[::-4], hands)
+        np.all(
+            obstacles.clearance(transform(hands[some], skin.points[::2]), skin.radii[::2], margins.max())
+            >= margins[some]
+        )
+        for some in (slice(None, None, -4), slice(None))
         for skin in (kinematics.hand_skin(width, HAND), *([load] if load else []))
     )
 

@@ -1,7 +1,7 @@
 """Carrying what is in the hand, and putting it down."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -12,7 +12,7 @@ from tools.motion.arm import Arm
 from tools.motion.dmp import minimum_jerk
 from tools.motion.kinematics import Kinematics
 from tools.motion.obstacles import Obstacles
-from tools.motion.paths import HAND_TO_WRIST, has_room, links_are_clear, solve_path, waypoints
+from tools.motion.paths import HAND_TO_WRIST, MARGIN, has_room, links_are_clear, solve_path, waypoints
 from tools.skills.held import Held
 from tools.skills.retreat import back_off, go_home
 from tools.skills.shown import LIFT, shown
@@ -35,6 +35,13 @@ class Carrier:
     def still_holding(self) -> bool:
         return self.held is not None and self.arm.state.width > EMPTY
 
+    def carry(self, path: Array) -> bool:
+        """Along joint angles. After a bump it is back where it began, and more wary."""
+        arrived = self.arm.follow(path, or_back=True)
+        if self.held and not arrived:
+            self.held = replace(self.held, berth=self.held.berth + 0.025)
+        return arrived
+
     def release(self) -> None:
         """Open the fingers here, and get out of the way."""
         if held := self.held:
@@ -50,8 +57,15 @@ def plan_carry(kinematics: Kinematics, held: Held, q: Array, onward: Array) -> t
     """Joint angles that bring the hand to the first of the poses `onward` with the object level, and on through them."""
     start = kinematics.forward(q)
     routes = (hands[waypoints(hands)] for hands in _level_routes(start, onward[0]))
-    roomy = (hands for hands in routes if has_room(kinematics, held.obstacles, hands, held.opening, held.load))
-    for hands in islice(roomy, 3):
+
+    def is_roomy(hands: Array) -> bool:
+        """Things have far sides that no camera saw, so it gives them a wide berth, except where it starts and ends."""
+        from_ends = np.linalg.norm(hands[:, None, :3, 3] - [start[:3, 3], onward[0, :3, 3]], axis=2).min(axis=1)
+        return has_room(
+            kinematics, held.obstacles, hands, held.opening, held.load, (0.25 * from_ends).clip(MARGIN, held.berth)
+        )
+
+    for hands in islice(filter(is_roomy, routes), 3):
         if (there := solve_path(kinematics, q, hands)) is None:
             continue
         rest = solve_path(kinematics, there[-1], onward)
@@ -94,7 +108,7 @@ class Place:
         return None
 
     def perform(self, contact: Array, approach: Lowering) -> Touch:
-        if not self._arm.follow(approach.there):
+        if not self._carrier.carry(approach.there):
             return Touch("something was in the way")
         self._arm.wait(0.1)
         touched = not self._arm.follow(approach.down, approach.times, force_limit=TOUCH)

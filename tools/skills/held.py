@@ -26,11 +26,15 @@ class Held:
     opening: float  # m between the pads that let it go
     view: Observation  # the last one that the arm was not in
     obstacles: Obstacles  # everything else
+    berth: float = 0.02  # m to keep from them when carrying
 
     @cached_property
     def load(self) -> Skin:
         """In the hand's frame."""
-        points = transform(self.T_hand_object, thin_out(self.points, 700))
+        # The far side of a vessel is mostly unseen, and mostly like the near one.
+        radial = np.linalg.norm(self.points[:, :2], axis=1)
+        far_side = self.points[radial < np.quantile(radial, 0.85)] * (-1, -1, 1)
+        points = transform(self.T_hand_object, thin_out(np.r_[self.points, far_side], 800))
         return Skin(points, np.full(len(points), 0.005))
 
     def hands_for(self, T_world_object: Array) -> Array:
@@ -42,7 +46,7 @@ class Held:
 
     def seen_again(self, arm: Arm) -> "Held":
         """With its pose in the hand as the cameras now show it. It may have swung or slid between the pads."""
-        seen = np.concatenate([view.points[view.valid] for view in map(arm.observe, ("fixed", "wrist"))])
+        seen = np.concatenate([view.points[view.valid] for view in (arm.observe("fixed"), arm.observe("wrist"))])
         seen = seen[np.linalg.norm(seen - arm.position, axis=1) < np.linalg.norm(self.load.points, axis=1).max() + 0.02]
         seen = thin_out(seen[::3], 3000)
         seen = seen[self.obstacles.clearance(seen[:, None], np.zeros(1), 0.015) >= 0.015]
@@ -67,4 +71,6 @@ class Held:
             here, there = moved[close], known.data[nearest[close]]
             turn = Rotation.align_vectors(there - there.mean(axis=0), here - here.mean(axis=0))[0].as_matrix()
             back = pose(there.mean(axis=0) - turn @ here.mean(axis=0), turn) @ back
+        if np.abs(transform(back, known.data) - known.data).max() < 0.004:  # within the cameras' error
+            return self
         return replace(self, T_hand_object=np.linalg.inv(back) @ self.T_hand_object)

@@ -1,5 +1,6 @@
 """Who says how an attempt went."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 from tools.geometry.pose import Array
@@ -19,18 +20,20 @@ class Judge(Protocol):
         ...
 
 
-class Episodes(Protocol):
+class Resets(Protocol):
     """Practice with resets, which only a simulator can offer."""
 
     def reset(self) -> None:
         """Put the world back as it was when practice began, and start an episode."""
         ...
 
-    def episode_return(self) -> float: ...
-
     def close(self) -> None:
         """Put the world back for good."""
         ...
+
+
+class Episodes(Resets, Protocol):
+    def episode_return(self) -> float: ...
 
 
 class Referee(Protocol):
@@ -38,4 +41,20 @@ class Referee(Protocol):
 
     def judge(self, name: str, action: str, points: Array, target: tuple[str, Array] | None = None) -> Judge: ...
 
+    def resets(self) -> Resets: ...
+
     def episodes(self, name: str, action: str, points: Array, dense: bool) -> Episodes: ...
+
+
+@dataclass
+class Told:
+    """A judge that measures nothing itself, and is told the outcome."""
+
+    name: str
+    value: float = 0.0
+
+    def progress(self) -> float:
+        return self.value
+
+    def remarks(self) -> dict[str, int]:
+        return {}

@@ -49,7 +49,8 @@ class Lift:
         fits = np.isfinite(room)
         return Proposals(pinches.frames[fits], pinches.promise[fits] * np.exp(0.3 * (room[fits] - 1.5)))
 
-    def plan(self, contact: Array) -> Grasp | None:
+    def plan(self, contact: Array, onward: Callable[[Array], Array] | None = None) -> Grasp | None:
+        """`onward` gives the poses that the hand must then pass through, if not those of a lift."""
         kinematics, width = self._arm.kinematics, opening_for(self._survey.points, contact)
         if not np.isfinite(self._room(contact[None])[0]):
             return None
@@ -62,11 +63,13 @@ class Lift:
         for T, (q, standoff) in sorted(reached, key=lambda option: -room_in_joints(option[1][0])):
             points, T_hand_object = self._survey.points - self._foot, np.linalg.inv(T) @ pose(self._foot)
             held = Held(self._name, points, T_hand_object, self._foot, width, self._survey.view, self._others)
-            hands = pose(rise.positions[1:]) @ T
-            if not has_room(kinematics, self._others, hands[3:], width, held.load):
+            hands = onward(T) if onward else pose(rise.positions[1:]) @ T
+            if not has_room(
+                kinematics, self._others, hands if onward else hands[3:], width, None if onward else held.load
+            ):
                 continue
             up = solve_path(kinematics, q, hands)
-            if up is None or not links_are_clear(kinematics, self._others, up[::-3]):
+            if up is None or not links_are_clear(kinematics, self._others, up[::-2]):
                 continue
             if (not self._usable or self._usable(held, up[-1])) and (route := self._survey.route_to(standoff, width)):
                 return Grasp(Approach(route, T, width), held, up, rise.times[1:])

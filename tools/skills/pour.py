@@ -31,7 +31,7 @@ class Pour:
         self._carrier, self._arm, self._mouth = carrier, carrier.arm, mouth
 
     def plan(self, contact: Array) -> Tipping | None:
-        return self._carrier.held and self.plan_for(self._carrier.held, self._arm.q, contact)
+        return self.plan_for(self._carrier.held, self._arm.q, contact) if self._carrier.held else None
 
     def plan_for(self, held: Held, q: Array, lip: Array) -> Tipping | None:
         """The demonstration fixes all but the direction to pour in, which is chosen to suit the arm."""
@@ -58,7 +58,7 @@ class Pour:
 
     def perform(self, contact: Array, approach: Tipping) -> Touch:
         arm, began = self._arm, self._arm.q
-        if not arm.follow(approach.there):
+        if not self._carrier.carry(approach.there):
             return Touch("something was in the way")
         tipped = arm.follow(approach.over, approach.times)
         arm.wait(DRAIN)

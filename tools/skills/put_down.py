@@ -16,9 +16,11 @@ TURNS = np.radians([0, 45, -45, 90, -90])
 def put_down(carrier: Carrier, turned_to_arm: bool = False) -> None:
     """Where it stood, if that can be done; else on the table. It may be left with the gripped side toward the arm."""
     place, held = Place(carrier), carrier.held
+    bumps = 0
     for rest in resting_poses(carrier, held, spots_for(held, None, back=True), turned_to_arm) if held else ():
-        if lowering := place.plan(rest):
+        if bumps < 3 and (lowering := place.plan(rest)):
             place.perform(rest, lowering)
+            bumps += 1
         if not carrier.held:
             return
     if carrier.held:

@@ -41,7 +41,8 @@ def loop_handle(body: mujoco.MjsBody, wall: list[tuple[float, float]], reach: fl
     """On the side of +x."""
     angle, (radii, heights) = np.linspace(-np.pi / 2, np.pi / 2, 6), np.transpose(wall)
     z = heights[-1] * (0.52 + 0.3 * np.sin(angle))
-    x = np.linspace(*np.interp(z[[0, -1]], heights, radii), len(z)) + reach * np.cos(angle) + radius - WALL
+    low, high = np.interp(z[[0, -1]], heights, radii)
+    x = np.linspace(low, high, len(z)) + reach * np.cos(angle) + radius - WALL
     tube(body, np.c_[x, 0 * z, z], radius)
 
 
@@ -94,7 +95,11 @@ def _teapot(spec: mujoco.MjSpec, body: mujoco.MjsBody, rng: Generator) -> None:
     if rng.random() < 0.6:
         lathe(spec, body, [(0, height), wall[-1], (0.01, height + 0.012), (0.012, height + 0.025), (0, height + 0.028)])
     root = np.array([0.008 - radius, 0, height * rng.uniform(0.45, 0.7)])
-    tube(body, [root, (-radius - rng.uniform(0, 0.05), 0, height * rng.uniform(0.8, 1))], rng.uniform(0.008, 0.014))
+    tube(
+        body,
+        np.array([root, (-radius - rng.uniform(0, 0.05), 0, height * rng.uniform(0.8, 1))]),
+        rng.uniform(0.008, 0.014),
+    )
 
 
 def _along(body: mujoco.MjsBody, start: Array, end: Array) -> mujoco.MjsBody:

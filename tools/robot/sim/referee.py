@@ -45,6 +45,9 @@ class SimulatorReferee:
     def _joint_judge(self, name: str, action: str, points: Array) -> "JointJudge":
         return JointJudge(self._simulator, self._scored_joints(name, points), opening=action in ("turn_on", "open"))
 
+    def resets(self) -> "Resets":
+        return Resets(self._simulator)
+
     def episodes(self, name: str, action: str, points: Array, dense: bool) -> "TurnFaucetEpisodes":
         return TurnFaucetEpisodes(self._simulator, self._joint_judge(name, action, points), dense)
 
@@ -78,7 +81,20 @@ class JointJudge:
         return {}
 
 
-class TurnFaucetEpisodes:
+class Resets:
+    def __init__(self, simulator: Simulator) -> None:
+        self._simulator, self._start = simulator, copy.copy(simulator.data)
+        self._pace, simulator.pace = simulator.pace, None  # nobody wants to watch 400 attempts in real time
+
+    def reset(self) -> None:
+        self._simulator.restore(self._start)
+
+    def close(self) -> None:
+        self._simulator.restore(self._start)
+        self._simulator.after_step, self._simulator.pace = None, self._pace
+
+
+class TurnFaucetEpisodes(Resets):
     """The reward of ManiSkill2's TurnFaucet, summed over the control steps of an episode of fixed length.
 
     With e the angle still to go and d the distance from the fingers to the handle, a step earns 10 on success, else
@@ -87,17 +103,15 @@ class TurnFaucetEpisodes:
     """
 
     def __init__(self, simulator: Simulator, judge: JointJudge, dense: bool) -> None:
-        self._simulator, self._judge, self._dense = simulator, judge, dense
-        model = simulator.model
-        self._start = copy.copy(simulator.data)
+        super().__init__(simulator)
+        self._judge, self._dense, model = judge, dense, simulator.model
         self._range = float(np.ptp(model.jnt_range[judge.joints], axis=1).max(initial=0))
         self._handle = np.flatnonzero(np.isin(model.geom_bodyid, model.jnt_bodyid[judge.joints]))
         self._finger = model.body("left_finger").geomadr[0]
-        self._pace, simulator.pace = simulator.pace, None  # nobody wants to watch 400 attempts in real time
         self._steps: list[tuple[float, float]] = []
 
     def reset(self) -> None:
-        self._simulator.restore(self._start)
+        super().reset()
         self._simulator.after_step, self._steps = self._record, []
         self._record()
 
@@ -108,10 +122,6 @@ class TurnFaucetEpisodes:
         shaped = 3 * (1 - np.tanh(2 * to_go[1:])) - 5 * np.tanh(2 * np.diff(to_go))
         reward = shaped + self._dense * (1 - np.tanh(5 * distance[1:]))
         return float(np.where(progress[1:] > 0.9, 10.0, reward).sum().round(1))  # finer than this is the solver's noise
-
-    def close(self) -> None:
-        self._simulator.restore(self._start)
-        self._simulator.after_step, self._simulator.pace = None, self._pace
 
     def _record(self) -> None:
         model, data = self._simulator.model, self._simulator.data

@@ -1,0 +1,42 @@
+"""`affordant teach`: a new action from a recording's file."""
+
+import argparse
+import json
+from typing import Any
+
+from assistant.home import home_folder
+from assistant.report import report
+from tools.cell.teaching import check_not_same, learn
+from tools.errors import BadInput
+from tools.events import Event, Picture
+from tools.motion.recordings import read_recording
+from tools.skills.lessons import Lessons, new_action_name
+
+
+def teach(args: argparse.Namespace, settings: dict[str, Any]) -> int:
+    """Prints the result and returns the exit status."""
+    name, lessons = new_action_name(args.action), Lessons(home_folder(settings.get("home")))
+    recording, plot = read_recording(args.file, args.units, args.orientation, args.take), lessons.folder / f"{name}.png"
+    check_not_same(args.file, args.replay)
+
+    def keep_plot(event: Event) -> None:
+        if isinstance(event, Picture) and event.name == "replay":
+            event.image.save(plot)
+
+    if args.object or args.click:
+        from assistant.api import Assistant  # a gesture needs no scene, and so need not wait for one
+
+        options = {
+            key: getattr(args, key) for key in ("file", "object", "click", "units", "orientation", "take", "replay")
+        }
+        with Assistant(**settings, on_event=keep_plot) as robot:
+            result = robot.call("teach", action=name, **options).result
+        if result.get("refused"):
+            raise BadInput(result["reason"])
+    else:
+        result = learn(lessons, name, recording, keep_plot, args.replay)
+    if result["success"]:
+        result["plot"] = str(plot)
+    shown = f" The plot is {plot}." if result["success"] else ""
+    print(json.dumps(result, indent=2) if args.json else report("teach", result) + shown)
+    return int(not result["success"])

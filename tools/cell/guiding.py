@@ -1,0 +1,101 @@
+"""Teaching in the scene: the part that a click means, and a hand that is guided step by step."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tools.affordance.kernel import CLOUD_PITCH, subpart
+from tools.affordance.learner import InOrder
+from tools.affordance.subparts import SubpartSearch
+from tools.cell.pictures import chances_picture
+from tools.cell.workplace import Guidance, Workplace
+from tools.errors import BadInput, GaveUp
+from tools.events import Picture
+from tools.geometry.camera import Observation
+from tools.geometry.cloud import downsample
+from tools.geometry.pose import Array, Mask, exp, pose
+from tools.motion.coupling import YIELDING
+from tools.motion.dmp import REACH
+from tools.motion.paths import plan_path
+from tools.skills.anchored import FORCE, Anchored, part_frames
+from tools.skills.judge import Told
+from tools.skills.lessons import Part
+from tools.skills.lift import Lift
+from tools.skills.shown import shown
+from tools.skills.survey import Survey
+from tools.vocabulary import known_object
+
+NEAR_ENOUGH = 12  # px from a click to the object
+SPEED = (0.07, 0.45)  # m/s and rad/s on average
+
+
+def find_part(place: Workplace, words: str | None, click: Sequence[float] | None) -> tuple[Part, Array, Survey]:
+    """The part at a click, or else where it would be gripped; its frame; and the object as the cameras saw it."""
+    name = known_object(words) if words else None
+    place.clear_away()
+    view = place.arm.observe()
+    if click and not np.all((np.array(click) >= 0) & (np.array(click) < view.depth.shape[::-1])):
+        raise BadInput(
+            f"The click {list(click)} is outside the picture, of {view.depth.shape[1]} x {view.depth.shape[0]}."
+        )
+    if not name:
+        under = [
+            each.name
+            for each in place.eyes.finder.find_all(view)
+            if click and _point_at(view, each.mask, click) is not None
+        ]
+        if not under:
+            raise BadInput("I know no object at that click. Click on one, or name it.")
+        name = under[0]
+    sighting, survey = place.survey(name)
+    point = _point_at(view, sighting.mask, click) if click else None
+    if click and point is None:
+        raise BadInput(f"That click is not on the {name}.")
+    place.look_round(survey)
+    if point is None:
+        search = SubpartSearch(shown("pick_up").subpart, place.rng, lambda *_: [], None)
+        search.see(survey.points, Lift(place.carrier, name, survey).proposals())
+        if (grasp := search.ask()) is None:
+            raise GaveUp(f"I find nowhere to grip the {name}")
+        point = grasp[:3, 3]
+    cloud = downsample(survey.points, CLOUD_PITCH)
+    T = part_frames(cloud, point[None])[0]
+    picture = chances_picture(survey.view, survey.points, point[None], np.ones(1), T)
+    place.emit(Picture("part", "This is the part that the motion is anchored to.", picture))
+    return Part(name, subpart(cloud, T)), T, survey
+
+
+def take_hold(place: Workplace, words: str | None, click: Sequence[float] | None) -> None:
+    """Begin a demonstration with the hand on a part."""
+    part, T, survey = find_part(place, words, click)
+    skill = Anchored(place.carrier, Lift(place.carrier, part.object, survey), None)
+    attempt = next(place.attempt_loop(Told("person")).run(InOrder([T]), skill), None)
+    if not place.carrier.held:
+        survey.go_home()
+        raise GaveUp(attempt.note if attempt else f"I can't grip the {part.object} there")
+    place.guidance = Guidance([place.arm.state.T_world_hand], place.surroundings(), part, T)
+
+
+def nudge(place: Workplace, shift: Array, turn: Array) -> None:
+    """Move the hand by metres, and about itself by a rotation vector, in the world's axes. It yields to what it holds."""
+    arm, guidance = place.arm, place.guidance
+    place.wake()
+    place.guidance = guidance = guidance or Guidance([arm.state.T_world_hand], place.surroundings())
+    hand = arm.commanded_pose()
+    seconds = max(np.linalg.norm(shift) / SPEED[0], np.linalg.norm(turn) / SPEED[1], 0.3)
+    motion = REACH.rollout(hand, pose(hand[:3, 3] + shift, exp(turn) @ hand[:3, :3]), float(seconds))
+    if plan_path(arm.kinematics, guidance.obstacles, arm.q, motion.poses()[::-5][::-1], arm.state.width) is None:
+        raise GaveUp("that step would leave my reach or my joints' limits, or hit something")
+
+    def record(_: float) -> bool:
+        guidance.hands.append(arm.state.T_world_hand)
+        return False
+
+    if arm.stroke(motion, YIELDING if guidance.part else None, FORCE, record).ending != "finished":
+        raise GaveUp("something stopped me part of the way")
+
+
+def _point_at(view: Observation, mask: Mask, click: Sequence[float]) -> Array | None:
+    pixels = np.argwhere(mask & view.valid)
+    gaps = np.linalg.norm(pixels[:, ::-1] - click, axis=1)
+    return view.points[*pixels[gaps.argmin()]] if gaps.min(initial=np.inf) <= NEAR_ENOUGH else None

@@ -1,0 +1,92 @@
+"""A taught motion of a part: grip the part, and move its frame as it was shown."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from tools.affordance.frames import FrameScorer
+from tools.affordance.learner import Touch
+from tools.affordance.subparts import Proposals, experience_at
+from tools.geometry.cloud import thin_out
+from tools.geometry.pose import UP, Array, frame, pose, transform
+from tools.motion.coupling import YIELDING
+from tools.motion.dmp import Trajectory
+from tools.motion.paths import waypoints
+from tools.robot.interface import CONTROL_PERIOD
+from tools.skills.carry import Carrier
+from tools.skills.lessons import Lesson
+from tools.skills.lift import Grasp, Lift
+
+WITHIN = 0.025  # m from the part to where it is gripped
+FASTEST = (0.15, 0.9)  # m/s and rad/s in contact
+LONGEST = 17.0  # s, which leaves time to grip and let go within 20
+FORCE = 30.0  # N
+HANGS = 0.03  # m: what ends higher than this is not let go
+
+
+def part_frames(points: Array, origins: Array) -> Array:
+    """(n, 4, 4) with z up, and x outward from the object's middle."""
+    middle = np.median(thin_out(points, 600), axis=0)
+    return pose(origins, frame(UP, np.cross(UP, origins - middle + (1e-6, 0, 0))))
+
+
+def like_parts(cloud: Array, subpart: Array) -> Proposals:
+    """The frames that are nearly as like the shown part as the likest. Another part is not what was taught."""
+    frames = part_frames(cloud, thin_out(cloud, 700))
+    logits = FrameScorer([experience_at(subpart, pose(), True)]).logits(cloud, frames).ravel()
+    return Proposals(frames[logits > 0.88 * logits.max()], np.ones(np.sum(logits > 0.88 * logits.max())))
+
+
+def seconds_in_contact(lesson: Lesson) -> float:
+    """As shown, if that is neither too fast nor needlessly long."""
+    path = lesson.motion.rollout(pose(), period=0.2)
+    turns = Rotation.from_quat(path.xyzw)
+    speeds = np.linalg.norm(np.diff(path.positions, axis=0), axis=1), (turns[:-1].inv() * turns[1:]).magnitude()
+    least = max(steps.max() / limit for steps, limit in zip(speeds, FASTEST, strict=True)) * (len(path.times) - 1)
+    return float(max(least, min(lesson.motion.duration, LONGEST)))
+
+
+class Anchored:
+    """A contact is the part's frame. With no lesson, as while one is being shown, any grasp there will do."""
+
+    def __init__(self, carrier: Carrier, lift: Lift, lesson: Lesson | None) -> None:
+        self._carrier, self._lift, self._lesson = carrier, lift, lesson
+        self.pinches = lift.proposals()
+
+    def plan(self, contact: Array) -> Grasp | None:
+        frames = self.pinches.frames
+        gaps = np.linalg.norm(frames[:, :3, 3] - contact[:3, 3], axis=1)
+        order = np.argsort(gaps / 0.015 - np.log(self.pinches.promise) - frames[:, 2, 2] * -0.5)
+        for T in frames[order[gaps[order] < WITHIN][:8]]:
+            if grasp := self._lift.plan(T, lambda hand: self._onward(contact, hand)):
+                return grasp
+        return None
+
+    def perform(self, contact: Array, approach: Grasp) -> Touch:
+        arm = self._carrier.arm
+        if failure := self._lift.take_hold(approach):
+            return Touch(failure)
+        if not self._lesson:
+            return Touch("I took hold of it", arm.state.T_world_hand)
+        seconds = seconds_in_contact(self._lesson)
+        hands = self._lesson.hand_poses(
+            contact, arm.commanded_pose(), CONTROL_PERIOD * self._lesson.motion.duration / seconds
+        )
+        ending = arm.stroke(Trajectory.of(np.linspace(0, seconds, len(hands)), hands), YIELDING, FORCE).ending
+        touch = Touch(
+            "I moved it as I was taught" if ending == "finished" else "it stopped me part of the way", hands[-1]
+        )
+        let_go_unless_hanging(self._carrier)
+        return touch
+
+    def _onward(self, contact: Array, hand: Array) -> Array:
+        if not self._lesson:
+            return (pose(0.01 * UP) @ hand)[None]
+        hands = self._lesson.hand_poses(contact, hand, 0.05)
+        return hands[waypoints(hands)]
+
+
+def let_go_unless_hanging(carrier: Carrier) -> None:
+    if held := carrier.held:
+        lowest = transform(held.pose_in(carrier.arm), held.points)[:, 2].min()
+        if lowest < held.stood_at[2] + HANGS or not carrier.still_holding():
+            carrier.release()
