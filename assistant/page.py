@@ -4,7 +4,7 @@ import html
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -12,6 +12,8 @@ import gradio as gr
 
 from assistant.api import MAX_REQUEST, Assistant
 from assistant.prompts import LANGUAGE
+from assistant.report import report
+from assistant.teach_panel import teach_panel
 from assistant.transcript import IDLE, Entry, Transcript
 from assistant.understanding import means_stop
 from tools.errors import AffordantError
@@ -58,7 +60,7 @@ class Page:
         ) as blocks:
             gr.Markdown("## Affordant\nAsk the arm to operate something that it has never met.")
             with gr.Row():
-                with gr.Column(min_width=340):
+                with gr.Column(min_width=340) as left:
                     gr.HTML('<img id="live" alt="Live view of the arm">', js_on_load=LIVE_VIEW, padding=False)
                     status = gr.HTML(padding=False)
                     with gr.Row():
@@ -90,30 +92,48 @@ class Page:
             )
             for button in examples:
                 button.click(self._send, button, shown, trigger_mode="multiple", **quiet)
+            with left:
+                teach_panel(self._robot, self._call, shown, quiet)
             stop.click(self._robot.stop, queue=False, **quiet)
             reset.click(self._reset, None, shown, **quiet)
             blocks.load(self._follow, None, shown, **quiet)
         return blocks
 
     def _send(self, text: str) -> Iterator[View]:
-        if text.strip() and self._working.acquire(blocking=False):
-            self._transcript.add("user", text)
-            threading.Thread(target=self._answer, args=(text,), daemon=True).start()
-        elif means_stop(text):
+        if means_stop(text) and self._working.locked():
             self._robot.stop()
         elif text.strip():
-            gr.Warning("The arm is busy. Wait for it, or press Stop.")
+            self._start(lambda: self._robot.chat(text).text, text)
         yield from self._follow()
 
-    def _answer(self, text: str) -> None:
+    def _call(self, tool: str, args: dict[str, Any]) -> Iterator[View]:
+        def call() -> str | None:
+            result = self._robot.call(tool, **args).result
+            just_a_step = tool == "guide" and result["success"] and "click" not in args
+            return None if just_a_step else report(tool, result)
+
+        self._start(call)
+        yield from self._follow()
+
+    def _start(self, work: Callable[[], str | None], request: str | None = None) -> None:
+        if not self._working.acquire(blocking=False):
+            gr.Warning("The arm is busy. Wait for it, or press Stop.")
+            return
+        if request:
+            self._transcript.add("user", request)
+        self._transcript.set_status("Working")
+        threading.Thread(target=self._answer, args=(work,), daemon=True).start()
+
+    def _answer(self, work: Callable[[], str | None]) -> None:
         try:
-            reply = self._robot.chat(text).text
+            reply = work()
         except AffordantError as error:
             reply = str(error)
         except Exception as error:  # the person must hear that the request has ended, whatever went wrong
             logging.exception("A request failed")
             reply = f"Something went wrong ({type(error).__name__}), and I have stopped. The terminal has the details."
-        self._transcript.add("assistant", reply)
+        if reply:
+            self._transcript.add("assistant", reply)
         self._transcript.set_status(IDLE)
         self._working.release()
 

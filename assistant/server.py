@@ -13,6 +13,7 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from assistant.api import Assistant
 from assistant.page import CSS, Page
 from tools.errors import BadInput
+from tools.motion.tables import MAX_BYTES
 
 HOST, USUAL_PORT = "127.0.0.1", 7860
 
@@ -33,7 +34,15 @@ def serve(robot: Assistant, port: int | None, open_browser: bool, model: str | N
     # The system's fonts, so that the page fetches nothing from elsewhere.
     theme = gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"])
     gr.mount_gradio_app(
-        app, page.blocks, "/", theme=theme, css=CSS, footer_links=[], run_history=False, ssr_mode=False, max_file_size=1
+        app,
+        page.blocks,
+        "/",
+        theme=theme,
+        css=CSS,
+        footer_links=[],
+        run_history=False,
+        ssr_mode=False,
+        max_file_size=MAX_BYTES,
     )
     url = f"http://{HOST}:{listener.getsockname()[1]}"
     print(f"Affordant is at {url} (Ctrl-C ends it)", flush=True)

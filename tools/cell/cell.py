@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -23,7 +24,7 @@ from tools.geometry.pose import pose
 from tools.motion.dmp import Trajectory
 from tools.motion.recordings import Recording
 from tools.robot.interface import CONTROL_PERIOD
-from tools.skills.anchored import let_go_unless_hanging
+from tools.skills.anchored import hangs
 from tools.skills.judge import SUCCESS
 from tools.vocabulary import ACTIONS, FITTINGS, HANDLING, STATE_AFTER, known_object, known_task
 
@@ -141,10 +142,12 @@ class Cell:
         if guidance.part:  # it is the part's frame that moves
             hands = hands @ np.linalg.inv(hands[0]) @ guidance.T_world_part
         guided = Recording(Trajectory.of(CONTROL_PERIOD * np.arange(len(hands)), hands), {})
-        result = learn(place.lessons, action, guided, place.emit, replay, guidance.part, guidance.T_world_part[:3, :3])
+        part = guidance.part and replace(guidance.part, ends_resting=not hangs(place.carrier))
+        result = learn(place.lessons, action, guided, place.emit, replay, part, guidance.T_world_part[:3, :3])
         place.wake()
         with suppress(Stopped):  # the lesson is saved all the same
-            let_go_unless_hanging(place.carrier)
+            if part and part.ends_resting:
+                place.carrier.release()
         return result
 
     def practise(

@@ -13,17 +13,17 @@ from tools.errors import BadInput, GaveUp
 from tools.events import Picture
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import downsample
-from tools.geometry.pose import Array, Mask, exp, pose
-from tools.motion.coupling import YIELDING
+from tools.geometry.pose import Array, Mask, exp, pose, transform
 from tools.motion.dmp import REACH
 from tools.motion.paths import plan_path
-from tools.skills.anchored import FORCE, Anchored, part_frames
+from tools.robot.interface import CONTROL_PERIOD
+from tools.skills.anchored import FORCE, Anchored, move_fitting, over_table, part_frames
 from tools.skills.judge import Told
 from tools.skills.lessons import Part
 from tools.skills.lift import Lift
 from tools.skills.shown import shown
 from tools.skills.survey import Survey
-from tools.vocabulary import known_object
+from tools.vocabulary import FITTINGS, known_object
 
 NEAR_ENOUGH = 12  # px from a click to the object
 SPEED = (0.07, 0.45)  # m/s and rad/s on average
@@ -68,31 +68,37 @@ def find_part(place: Workplace, words: str | None, click: Sequence[float] | None
 def take_hold(place: Workplace, words: str | None, click: Sequence[float] | None) -> None:
     """Begin a demonstration with the hand on a part."""
     part, T, survey = find_part(place, words, click)
-    skill = Anchored(place.carrier, Lift(place.carrier, part.object, survey), None)
+    skill = Anchored(place.carrier, part.object, survey, None)
     attempt = next(place.attempt_loop(Told("person")).run(InOrder([T]), skill), None)
     if not place.carrier.held:
         survey.go_home()
         raise GaveUp(attempt.note if attempt else f"I can't grip the {part.object} there")
-    place.guidance = Guidance([place.arm.state.T_world_hand], place.surroundings(), part, T)
+    place.guidance = Guidance([place.arm.commanded_pose()], place.surroundings(), part, T)
 
 
 def nudge(place: Workplace, shift: Array, turn: Array) -> None:
-    """Move the hand by metres, and about itself by a rotation vector, in the world's axes. It yields to what it holds."""
+    """Move the hand by metres, and about itself by a rotation vector, in the world's axes."""
     arm, guidance = place.arm, place.guidance
     place.wake()
-    place.guidance = guidance = guidance or Guidance([arm.state.T_world_hand], place.surroundings())
+    place.guidance = guidance = guidance or Guidance([arm.commanded_pose()], place.surroundings())
     hand = arm.commanded_pose()
     seconds = max(np.linalg.norm(shift) / SPEED[0], np.linalg.norm(turn) / SPEED[1], 0.3)
-    motion = REACH.rollout(hand, pose(hand[:3, 3] + shift, exp(turn) @ hand[:3, :3]), float(seconds))
-    if plan_path(arm.kinematics, guidance.obstacles, arm.q, motion.poses()[::-5][::-1], arm.state.width) is None:
+    hands = REACH.rollout(hand, pose(hand[:3, 3] + shift, exp(turn) @ hand[:3, :3]), float(seconds)).poses()[1:]
+    held = place.carrier.held
+    if held and held.name not in FITTINGS:
+        hands = over_table(
+            hands, transform(held.T_hand_object, held.points), held.stood_at[2] + held.points[:, 2].min()
+        )
+    solved = np.arange(len(hands))[::-5][::-1]
+    if (path := plan_path(arm.kinematics, guidance.obstacles, arm.q, hands[solved], arm.state.width)) is None:
         raise GaveUp("that step would leave my reach or my joints' limits, or hit something")
-
-    def record(_: float) -> bool:
-        guidance.hands.append(arm.state.T_world_hand)
-        return False
-
-    if arm.stroke(motion, YIELDING if guidance.part else None, FORCE, record).ending != "finished":
-        raise GaveUp("something stopped me part of the way")
+    if held and held.name in FITTINGS:
+        finished = move_fitting(arm, hands)
+        guidance.hands.extend(REACH.rollout(guidance.hands[-1], arm.state.T_world_hand, float(seconds)).poses()[1:])
+    elif finished := arm.follow(path, CONTROL_PERIOD * (solved + 1), FORCE, or_back=True):
+        guidance.hands.extend(pose(hands[:, :3, 3] + guidance.hands[-1][:3, 3] - hand[:3, 3], hands[:, :3, :3]))
+    if not finished:
+        raise GaveUp("something stopped me")
 
 
 def _point_at(view: Observation, mask: Mask, click: Sequence[float]) -> Array | None:

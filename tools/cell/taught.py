@@ -21,7 +21,6 @@ from tools.robot import panda
 from tools.skills.anchored import LONGEST, Anchored, like_parts, seconds_in_contact
 from tools.skills.judge import Told
 from tools.skills.lessons import Lesson, Part
-from tools.skills.lift import Lift
 
 # Where a gesture may start when it doesn't fit from home, where the arm is folded: the hand ahead and pointing down.
 READY = np.array(
@@ -92,7 +91,7 @@ class OnPart(Errand):
         while not self.exhausted and self.attempts < MOST_MISSES:
             survey = place.inspect(name, show=not self.attempts)
             search.see(survey.points, like_parts(downsample(survey.points, CLOUD_PITCH), self._part.subpart))
-            skill, attempt = Anchored(place.carrier, Lift(place.carrier, name, survey), self._lesson), None
+            skill, attempt = Anchored(place.carrier, name, survey, self._lesson), None
             loop.on_planned = partial(self._show, search, survey.view, survey.points)
             while attempt is None and (part := search.ask()) is not None:
                 attempt = loop.once(part, skill)

@@ -97,7 +97,10 @@ class Workplace:
         """Put down what is held, and take the arm out of the camera's way. Returns the name of what was put down."""
         self.wake()
         held = self.carrier.held
-        if held:
+        if held and held.name in FITTINGS:
+            held = None
+            self.carrier.release()
+        elif held:
             self.emit(Status(f"Putting the {held.name} down"))
             put_down(self.carrier)
         elif not self.arm.at_home:

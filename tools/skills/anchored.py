@@ -8,17 +8,21 @@ from tools.affordance.learner import Touch
 from tools.affordance.subparts import Proposals, experience_at
 from tools.geometry.cloud import thin_out
 from tools.geometry.pose import UP, Array, frame, pose, transform
+from tools.motion.arm import Arm
 from tools.motion.coupling import YIELDING
-from tools.motion.dmp import Trajectory
-from tools.motion.paths import waypoints
+from tools.motion.dmp import Trajectory, minimum_jerk
+from tools.motion.paths import solve_path
 from tools.robot.interface import CONTROL_PERIOD
 from tools.skills.carry import Carrier
 from tools.skills.lessons import Lesson
 from tools.skills.lift import Grasp, Lift
+from tools.skills.survey import Survey
+from tools.vocabulary import FITTINGS
 
 WITHIN = 0.025  # m from the part to where it is gripped
 FASTEST = (0.15, 0.9)  # m/s and rad/s in contact
 LONGEST = 17.0  # s, which leaves time to grip and let go within 20
+PERIOD = 0.12  # s between the poses that are solved
 FORCE = 30.0  # N
 HANGS = 0.03  # m: what ends higher than this is not let go
 
@@ -48,14 +52,15 @@ def seconds_in_contact(lesson: Lesson) -> float:
 class Anchored:
     """A contact is the part's frame. With no lesson, as while one is being shown, any grasp there will do."""
 
-    def __init__(self, carrier: Carrier, lift: Lift, lesson: Lesson | None) -> None:
-        self._carrier, self._lift, self._lesson = carrier, lift, lesson
-        self.pinches = lift.proposals()
+    def __init__(self, carrier: Carrier, name: str, survey: Survey, lesson: Lesson | None) -> None:
+        self._carrier, self._lift, self._lesson = carrier, Lift(carrier, name, survey), lesson
+        self._points = None if name in FITTINGS else thin_out(survey.points, 1500)
+        self._pinches = self._lift.proposals()
 
     def plan(self, contact: Array) -> Grasp | None:
-        frames = self.pinches.frames
+        frames = self._pinches.frames
         gaps = np.linalg.norm(frames[:, :3, 3] - contact[:3, 3], axis=1)
-        order = np.argsort(gaps / 0.015 - np.log(self.pinches.promise) - frames[:, 2, 2] * -0.5)
+        order = np.argsort(gaps / 0.015 - np.log(self._pinches.promise) + 0.5 * frames[:, 2, 2])
         for T in frames[order[gaps[order] < WITHIN][:8]]:
             if grasp := self._lift.plan(T, lambda hand: self._onward(contact, hand)):
                 return grasp
@@ -68,25 +73,49 @@ class Anchored:
         if not self._lesson:
             return Touch("I took hold of it", arm.state.T_world_hand)
         seconds = seconds_in_contact(self._lesson)
-        hands = self._lesson.hand_poses(
-            contact, arm.commanded_pose(), CONTROL_PERIOD * self._lesson.motion.duration / seconds
-        )
-        ending = arm.stroke(Trajectory.of(np.linspace(0, seconds, len(hands)), hands), YIELDING, FORCE).ending
+        if self._points is None:
+            period = CONTROL_PERIOD * self._lesson.motion.duration / seconds
+            finished = move_fitting(arm, self._lesson.hand_poses(contact, arm.commanded_pose(), period))
+        else:
+            path = solve_path(arm.kinematics, arm.q, self._onward(contact, arm.commanded_pose()))
+            path = approach.up if path is None else path
+            finished = arm.follow(path, np.linspace(0, seconds, len(path) + 1)[1:], FORCE)
         touch = Touch(
-            "I moved it as I was taught" if ending == "finished" else "it stopped me part of the way", hands[-1]
+            "I moved it as I was taught" if finished else "it stopped me part of the way", arm.commanded_pose()
         )
-        let_go_unless_hanging(self._carrier)
+        if not hangs(self._carrier):
+            self._carrier.release()
         return touch
 
     def _onward(self, contact: Array, hand: Array) -> Array:
-        if not self._lesson:
-            return (pose(0.01 * UP) @ hand)[None]
-        hands = self._lesson.hand_poses(contact, hand, 0.05)
-        return hands[waypoints(hands)]
+        if not (lesson := self._lesson):
+            return hand[None]
+        hands = lesson.hand_poses(contact, hand, PERIOD * lesson.motion.duration / seconds_in_contact(lesson))[1:]
+        if self._points is None:
+            return hands
+        in_hand, resting = transform(np.linalg.inv(hand), self._points), bool(lesson.part and lesson.part.ends_resting)
+        return over_table(hands, in_hand, self._points[:, 2].min(), resting)
 
 
-def let_go_unless_hanging(carrier: Carrier) -> None:
-    if held := carrier.held:
-        lowest = transform(held.pose_in(carrier.arm), held.points)[:, 2].min()
-        if lowest < held.stood_at[2] + HANGS or not carrier.still_holding():
-            carrier.release()
+def over_table(hands: Array, in_hand: Array, table: float, ends_resting: bool = False) -> Array:
+    """Poses of the hand, raised wherever they would press the points that it holds into the table.
+
+    With `ends_resting` they are also lowered, so that an object of another size comes down as the shown one did.
+    """
+    lowest = transform(hands, in_hand)[..., 2].min(axis=1) - table
+    settling = max(lowest[-1], 0) * ends_resting * minimum_jerk(np.linspace(0, 1, len(hands)))
+    return pose(np.outer(-np.minimum(lowest, settling), UP)) @ hands
+
+
+def move_fitting(arm: Arm, hands: Array) -> bool:
+    """One pose in each control period. The hand yields, as a part on a hinge has its own idea of the path."""
+    return (
+        arm.stroke(Trajectory.of(CONTROL_PERIOD * np.arange(len(hands)), hands), YIELDING, FORCE).ending == "finished"
+    )
+
+
+def hangs(carrier: Carrier) -> bool:
+    held = carrier.held
+    if not held or held.name in FITTINGS or not carrier.still_holding():
+        return False
+    return bool(transform(held.pose_in(carrier.arm), held.points)[:, 2].min() > held.stood_at[2] + HANGS)

@@ -27,6 +27,7 @@ class Part:
 
     object: str
     subpart: Array  # (n, 3)
+    ends_resting: bool = False  # it was guided to where the object could be let go
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,9 @@ class Lesson:
 
 def fit_closely(shown: Trajectory) -> PoseDMP:
     """With enough weights for a hand's quickest moves, and too few to follow a tracker's stutter."""
-    return PoseDMP.fit(shown, weights=int(np.clip(10 * np.ptp(shown.times), 50, 250)))
+    return PoseDMP.fit(
+        shown, int(np.clip(max(10 * float(np.ptp(shown.times)), min(len(shown.times) / 10, 100)), 50, 250))
+    )
 
 
 def from_own_start(recorded: Trajectory, rotation: Array) -> Trajectory:
@@ -83,6 +86,7 @@ class _File(BaseModel):
     revision: int
     object: str | None
     subpart: list[tuple[float, float, float]]
+    ends_resting: bool
     samples: Annotated[list[Annotated[list[float], Field(min_length=8, max_length=8)]], Field(min_length=2)]
 
 
@@ -102,7 +106,7 @@ class Lessons:
         samples = np.array(file.samples)
         if np.any(np.diff(samples[:, 0]) <= 0) or not np.allclose(np.linalg.norm(samples[:, 4:], axis=1), 1, atol=0.1):
             raise BadInput(f"{path} is damaged. Teach {name} again.")
-        part = Part(file.object, np.reshape(file.subpart, (-1, 3))) if file.object else None
+        part = Part(file.object, np.reshape(file.subpart, (-1, 3)), file.ends_resting) if file.object else None
         return Lesson(name, Trajectory(samples[:, 0], samples[:, 1:4], samples[:, 4:]), part, file.revision)
 
     def save(self, lesson: Lesson) -> Lesson:
@@ -115,6 +119,7 @@ class Lessons:
             revision=lesson.revision,
             object=lesson.part.object if lesson.part else None,
             subpart=lesson.part.subpart.round(5).tolist() if lesson.part else [],
+            ends_resting=bool(lesson.part and lesson.part.ends_resting),
             samples=np.c_[shown.times, shown.positions, shown.xyzw][kept].tolist(),
         )
         try:

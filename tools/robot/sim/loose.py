@@ -15,16 +15,16 @@ UPRIGHT = np.cos(np.radians(45))
 _SIGNS = np.array(list(product((-1, 1), repeat=3)))
 
 
-def corners(model: mujoco.MjModel, data: mujoco.MjData, item: Placed) -> Array:
+def corners(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> Array:
     """(n, 3) in the world: the vertices of an object's solid meshes, and the corners of its other shapes' boxes."""
     found = []
-    for geom in np.flatnonzero((model.body_rootid[model.geom_bodyid] == item.body) & (model.geom_contype > 0)):
+    for geom in np.flatnonzero((model.body_rootid[model.geom_bodyid] == body) & (model.geom_contype > 0)):
         local = model.geom_aabb[geom, :3] + _SIGNS * model.geom_aabb[geom, 3:]
         if model.geom_type[geom] == int(mujoco.mjtGeom.mjGEOM_MESH):
             mesh = model.geom_dataid[geom]
             local = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
         found.append(data.geom_xpos[geom] + local @ data.geom_xmat[geom].reshape(3, 3).T)
-    return np.concatenate(found or [data.xpos[[item.body]]])
+    return np.concatenate(found or [data.xpos[[body]]])
 
 
 class _LooseJudge:
@@ -73,7 +73,7 @@ class LiftJudge(_LooseJudge):
         for qpos in (past[0], past[len(past) // 2], past[-1]):
             data.qpos = qpos
             mujoco.mj_kinematics(self._model, data)
-            outline = corners(self._model, data, self._item)
+            outline = corners(self._model, data, self._item.body)
             gaps.append(self._below(data, outline[outline[:, 2].argmin()] + 0.002 * UP, self._item.body)[1] - 0.002)
         return 1.0 if min(gaps) >= CLEAR else 0.8 * max(min(gaps), 0) / CLEAR
 

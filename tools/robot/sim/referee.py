@@ -36,7 +36,7 @@ class SimulatorReferee:
         model, data, fits = self._simulator.model, self._simulator.data, []
         for item in self._simulator.world.objects:
             axes = data.xmat[item.body].reshape(3, 3)
-            outline, seen = corners(model, data, item) @ axes, points @ axes
+            outline, seen = corners(model, data, item.body) @ axes, points @ axes
             inside = np.all((seen > outline.min(axis=0) - 0.01) & (seen < outline.max(axis=0) + 0.01), axis=1)
             if inside.mean() > 0.5 and (item.name == name or item.name not in OBJECTS):
                 fits.append((round(inside.mean(), 1), -np.prod(np.ptp(outline, axis=0)), item))

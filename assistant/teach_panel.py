@@ -1,0 +1,74 @@
+"""The page's panel for teaching: click a part, then guide the hand or upload a recording."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import gradio as gr
+import numpy as np
+from PIL import Image, ImageDraw
+
+from assistant.api import Assistant
+from tools.motion.columns import METRES_IN
+from tools.motion.recordings import ORIENTATIONS
+
+FROM_FILE = "as the file says"
+HELP = """Name the action. To anchor it to an object, click the part that matters; with no click it is a gesture.
+Then take hold and guide the hand, or upload a recording. Save when it is complete."""
+# Each axis of the arm's base: what a step along it, and a turn about it, is called in either sense.
+STEPS = (("Away", "Closer"), ("Left", "Right"), ("Up", "Down"))
+TURNS = (("Tip right", "Tip left"), ("Tip away", "Tip closer"), ("Turn left", "Turn right"))
+
+Send = Callable[[str, dict[str, Any]], Iterator[Any]]  # runs a tool, and yields what the chat shows
+
+
+def teach_panel(robot: Assistant, send: Send, shown: list[Any], quiet: dict[str, Any]) -> None:
+    with gr.Accordion("Teach an action", open=False) as panel:
+        gr.Markdown(HELP)
+        name = gr.Textbox(label="Name of the action", placeholder="tip over", max_length=40)
+        view = gr.Image(label="The part", interactive=False, buttons=[], format="jpeg", elem_id="part")
+        click = gr.State(None)
+        with gr.Row():
+            hold, clear = gr.Button("Take hold there", size="sm"), gr.Button("Clear the click", size="sm")
+        with gr.Row():
+            centimetres = gr.Slider(1, 10, 2, step=1, label="Step in cm", buttons=[])
+            degrees = gr.Slider(5, 45, 15, step=5, label="Turn in degrees", buttons=[])
+        for argument, names, size, unit in (("shift", STEPS, centimetres, 0.01), ("turn_deg", TURNS, degrees, 1)):
+            with gr.Row():
+                for axis, senses in zip(np.eye(3), names, strict=True):
+                    for sense, label in zip((1, -1), senses, strict=True):
+                        step = partial(_step, send, argument, sense * unit * axis)
+                        gr.Button(label, size="sm", min_width=80).click(step, size, shown, **quiet)
+        file = gr.File(label="Or a recording: CSV, TSV, text or .npy", height=130)
+        with gr.Row():
+            units = gr.Dropdown([FROM_FILE, *METRES_IN], label="Units")
+            orientation = gr.Dropdown([FROM_FILE, *ORIENTATIONS], label="Orientation")
+        save = gr.Button("Save the action", variant="primary")
+
+    def afresh() -> tuple[Image.Image, None]:
+        return robot.snapshot(), None
+
+    def mark(event: gr.SelectData) -> tuple[Image.Image, list[int]]:
+        picture = robot.snapshot()
+        ImageDraw.Draw(picture).circle(tuple(event.index), 9, outline="red", width=4)
+        return picture, list(event.index)
+
+    def take_hold(click: list[int] | None) -> Iterator[Any]:
+        if not click:
+            raise gr.Error("Click the part in the picture first.", print_exception=False)
+        yield from send("guide", {"click": click})
+
+    def teach(name: str, click: list[int] | None, file: str | None, *options: str) -> Iterator[Any]:
+        units, orientation = (None if option == FROM_FILE else option for option in options)
+        recorded = {"file": file, "click": click, "units": units, "orientation": orientation} if file else {}
+        yield from send("teach", {"action": name, **recorded})
+
+    gr.on([panel.expand, clear.click], afresh, None, [view, click], **quiet)
+    view.select(mark, None, [view, click], **quiet)
+    # An upload that was left in the box would be saved in place of the guided motion.
+    hold.click(lambda: None, None, file, **quiet).then(take_hold, click, shown, **quiet)
+    save.click(teach, [name, click, file, units, orientation], shown, **quiet)
+
+
+def _step(send: Send, argument: str, direction: np.ndarray, size: float) -> Iterator[Any]:
+    yield from send("guide", {argument: (size * direction).tolist()})
