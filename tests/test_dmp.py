@@ -26,7 +26,7 @@ def curve(turn=1.0):
 CURVE = PoseDMP.fit(curve())
 
 
-@pytest.mark.parametrize("turn", [1.0, np.pi, 4.5])
+@pytest.mark.parametrize("turn", [1.0, np.pi, 4.5, 7.0])
 def test_replays_its_demonstration_even_past_half_a_turn(turn):
     shown = curve(turn)
     flipped = Trajectory(shown.times, shown.positions, shown.xyzw * np.where(np.arange(300) % 7, 1, -1)[:, None])
@@ -67,3 +67,12 @@ def test_time_must_rise():
 def test_coupling_yields_sideways_and_never_backward():
     shift, turn = ALONG_ARC.offsets(np.array([1.0, 0, 0]), force=np.array([-30.0, 10, 0]))
     assert shift[0] == 0 and shift[1] > 0 and (turn @ (1, 0, 0))[1] > 0
+
+
+@given(vectors(1).filter(lambda axis: np.linalg.norm(axis) > 0.1), st.floats(-1e-3, 1e-3))
+def test_takes_one_smooth_way_round_near_half_a_turn(axis, excess):
+    goal = pose(rotation=exp(axis / np.linalg.norm(axis) * (np.pi + excess)))
+    for dmp in (REACH, PoseDMP.fit(curve(np.pi))):
+        path = dmp.rollout(pose(), goal, duration=3).poses()
+        np.testing.assert_allclose(path[-1], goal, atol=1e-6)
+        assert np.abs(np.diff(path, axis=0)).max() < 0.1

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.understanding import understand
+from assistant.understanding import Situation, understand
 
 
 def acts(text, topic=None):
@@ -67,3 +67,23 @@ def test_says_that_it_is_no_large_language_model():
 def test_any_text_gets_a_reply_and_a_prohibition_holds(text):
     assert understand(text, None).reply
     assert acts(f"{text}. Do not turn on the faucet") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("LIFT THE JUG BY ITS HANDLE", [("pick_up", "jug", None)]),
+        ("put down the cup", [("place", "mug", None)]),
+        ("pick up the mug and put it in the bowl", [("pick_up", "mug", None), ("place", "mug", "bowl")]),
+        ("put it back", [("place", "teapot", None)]),
+        ("pour the water from the watering can into the mug", [("pour", "watering can", "mug")]),
+        ("fill the bowl from the pitcher", [("pour", "jug", "bowl")]),
+        ("tip the jug over", [("tip_over", "jug", None)]),
+        ("now wave", [("wave", None, None)]),
+        ("how would you pour from the jug?", []),
+        ("did you wave?", []),
+    ],
+)
+def test_handling_and_taught_actions(text, expected):
+    steps = understand(text, "bowl", Situation(holding="teapot", taught=["tip_over", "wave"])).steps
+    assert [(args["action"], args.get("object"), args.get("target")) for _, args in steps] == expected

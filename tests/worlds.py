@@ -8,6 +8,7 @@ import pytest
 
 from assistant.bench.trials import saved_world
 from assistant.bench.variations import write_scene
+from tools.robot.sim.scene_file import load_scene
 
 COMMAND = str(Path(sys.executable).with_name("affordant"))
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -53,3 +54,11 @@ def openness(robot, name):
     model, positions = saved_world(robot)
     joints = [model.joint(i) for i in range(model.njnt) if name in model.joint(i).name]
     return max((positions[joint.qposadr[0]] - joint.range[0]) / np.ptp(joint.range) for joint in joints)
+
+
+def place_of(robot, which, seed=0):
+    """Where a free object stands: by its index in the scene, or by its name in `kitchen`."""
+    model, positions = saved_world(robot)
+    if isinstance(which, str):
+        which = [item.name for item in load_scene("kitchen", seed).objects].index(which)
+    return positions[model.jnt_qposadr[model.body(f"{which}/").jntadr[0]] :][:3]

@@ -69,7 +69,7 @@ def _tries(trial: VesselTrial) -> Generator[Try]:
                 result = robot.call(
                     "act", object=name, action=trial.action, method=trial.method, max_attempts=limit
                 ).result
-                done = (_lifted if trial.action == "pick_up" else _poured)(*saved_world(robot))
+                done = (is_lifted if trial.action == "pick_up" else is_poured)(*saved_world(robot))
             seconds, force = result.get("robot_seconds", 0.0), result.get("peak_force", 0.0)
             yield Try(done, result["success"], max(result["attempts"], 1), seconds, force, result.get("reason"))
 
@@ -96,11 +96,11 @@ def _outlines(model: mujoco.MjModel, qpos: np.ndarray) -> tuple[mujoco.MjData, l
     return data, [corners(model, data, body) for body in bodies]
 
 
-def _lifted(model: mujoco.MjModel, qpos: np.ndarray) -> bool:
+def is_lifted(model: mujoco.MjModel, qpos: np.ndarray) -> bool:
     return bool(_outlines(model, qpos)[1][0][:, 2].min() >= CLEAR)
 
 
-def _poured(model: mujoco.MjModel, qpos: np.ndarray) -> bool:
+def is_poured(model: mujoco.MjModel, qpos: np.ndarray) -> bool:
     """The scene's second object is the bowl."""
     data, (_, bowl, *_) = _outlines(model, qpos)
     balls = data.xpos[[i for i in range(model.nbody) if "_ball" in model.body(i).name]]

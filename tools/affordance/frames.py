@@ -20,12 +20,15 @@ UNTURNED = np.eye(3)[None]
 
 
 class FrameScorer:
-    def __init__(self, known: Sequence[Experience]) -> None:
-        self._shapes = [each.shape for each in known]
-        self.predictor = Predictor(self._shapes, [each.worked for each in known])
+    def __init__(self, known: Sequence[Experience], sharpness: int = 1) -> None:
+        self._shapes, self._sharpness = [each.shape for each in known], sharpness
+        self.predictor = Predictor(self._shapes, [each.worked for each in known], sharpness)
 
     def logits(self, cloud: Array, frames: Array, turns: Array = UNTURNED) -> Array:
         """(frames, turns): of success at each frame (4, 4), turned about its own axes by each rotation (3, 3)."""
+        if self._sharpness > 1:
+            shapes = [subpart(cloud, T) @ turn for T in frames for turn in turns]
+            return self.predictor.logits(self.predictor.likeness(shapes)).reshape(len(frames), len(turns))
         scale, v = self.predictor.scale, self.predictor.v.astype(np.float32)
         # The logit is linear in the features, so the stored subparts fold into one vector for each turn.
         folded = np.array([v @ features([shape @ turn.T for shape in self._shapes], scale) for turn in turns])

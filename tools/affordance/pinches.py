@@ -12,6 +12,8 @@ from tools.geometry.pose import UP, Array, across, exp, frame, pose, unit
 PAD, PAD_CORE = 0.0095, 0.0045  # m of radius
 FINGER_ROOM = 0.02  # m: a gap that a finger fits into
 WIDEST = 0.072  # m, which leaves the open fingers 4 mm on each side
+TWIST = 0.5  # N m that the pads hold about their own axis
+WEIGHT = 50.0  # N for each m^2 of surface seen, as crockery has
 MOST_ANCHORS, MOST_PINCHES = 450, 160
 TILTS = np.radians([-88, -70, -50, -25, 0, 25, 50, 70, 88])  # of the approach, from straight down
 
@@ -20,6 +22,7 @@ def find_pinches(points: Array) -> Proposals:
     """Poses of the hand. Nothing here knows whether the hand has room."""
     middle, found = np.median(thin_out(points, 600), axis=0), []
     body = float(np.quantile(np.linalg.norm((points - middle)[:, :2], axis=1), 0.75))
+    weight = len(points) * PITCH**2 * WEIGHT
     for anchor in thin_out(points, MOST_ANCHORS):
         local = points[np.linalg.norm(points - anchor, axis=1) < 0.085] - anchor
         patch = local[np.linalg.norm(local, axis=1) < 0.014]
@@ -33,7 +36,7 @@ def find_pinches(points: Array) -> Proposals:
                 # About their own axis the pads hold least well.
                 lever = abs(np.cross(middle - anchor, UP) @ closing)
                 on_handle = 1.0 if closing is around and np.linalg.norm((anchor - middle)[:2]) > body + 0.012 else 0.6
-                found.append((promise * on_handle * np.exp(-lever / 0.5), anchor + offset, closing))
+                found.append((promise * on_handle / (1 + (weight * lever / TWIST) ** 4), anchor + offset, closing))
     found.sort(key=lambda pinch: -pinch[0])
     # A rim offers hundreds of like pinches, which must not crowd out a handle's few.
     chosen: list[tuple[float, Array, Array]] = []

@@ -44,4 +44,4 @@ def spots_on(target: Array, item: Array, radius: float) -> Array:
     spot, walls = mouth[0].copy(), KDTree(target)
     while spot[2] > target[:, 2].min() and walls.query(item[::5] + spot, distance_upper_bound=0.01)[0].min() > 0.004:
         spot[2] -= 0.003
-    return spot[None]
+    return spot + np.outer((0, 0.012, 0.025, 0.04), (0, 0, 1))  # if the hand doesn't fit in, it lets go a little higher

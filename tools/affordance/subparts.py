@@ -16,7 +16,8 @@ from tools.geometry.cloud import downsample
 from tools.geometry.pose import Array, pose
 
 RECALLED = 20
-TRUST = 3.0  # how much a logit counts beside the log of a shape's promise
+SHARPNESS = 4  # so that a failure speaks only for parts very like it, and is not drowned by the demonstration
+TRUST = (2.0, 5.0)  # the most that experience may add to the log of a shape's promise, and take from it
 SAME_PLACE = 0.015  # m
 MOST_ASKED = 120  # of one view of the object
 
@@ -90,11 +91,12 @@ class SubpartSearch:
             self._logits = None
 
     def _ranks(self) -> Array:
-        return self._prior + TRUST * self._scores()
+        sway = np.tanh(self._scores())
+        return self._prior + sway * np.where(sway > 0, *TRUST)
 
     def _scores(self) -> Array:
         if self._logits is None:
-            self._scorer = FrameScorer(self._known)
+            self._scorer = FrameScorer(self._known, 1 if self._refining else SHARPNESS)
             self._logits = self._scorer.logits(self._cloud, self._origins, self._turns).ravel()
         return self._logits
 

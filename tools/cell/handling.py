@@ -98,7 +98,7 @@ class Handling(Errand):
         while not self.exhausted or self.loop.goes_on:
             if not (self._carrier.held or self._grasp()) or not (held := self._carrier.held):
                 return
-            self.loop.judge, rests = judge, resting_poses(self._carrier, held, spots_for(held, target))
+            self.loop.judge, rests = judge, resting_poses(held, spots_for(held, target))
             attempt = next(self.loop.run(InOrder(rests), skill), None)
             if attempt is None:
                 raise GaveUp(f"I find no room for it {'there' if self.order.target else 'on the table'} within reach")

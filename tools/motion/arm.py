@@ -13,7 +13,7 @@ from tools.geometry.cloud import near
 from tools.geometry.pose import Array, exp, log, unit
 from tools.motion.coupling import Coupling
 from tools.motion.dmp import REACH, Trajectory, minimum_jerk
-from tools.motion.kinematics import WORKING_MAX, Kinematics
+from tools.motion.kinematics import Kinematics, is_overstretched
 from tools.robot import panda
 from tools.robot.interface import CONTROL_PERIOD, CameraName, Robot
 
@@ -202,7 +202,7 @@ class Arm:
         return self.kinematics.forward(self.q)
 
     def _is_overstrained(self) -> bool:
-        return bool(self.state.q[3] > WORKING_MAX[3] - 0.2 or np.abs(self.q - self.state.q).max() > 0.45)
+        return bool(is_overstretched(self.state.q) or np.abs(self.q - self.state.q).max() > 0.45)
 
     def _give_way(self) -> None:
         # With its set point where it really is, the arm floats: no spring is left to push, or to ring.

@@ -133,6 +133,11 @@ def is_stretched(q: Array) -> bool:
     return bool(q[3] > -1.25)
 
 
+def is_overstretched(q: Array) -> bool:
+    """Whether the elbow is so straight that a stroke has to end."""
+    return bool(q[3] > WORKING_MAX[3] - 0.2)
+
+
 def room_in_joints(q: Array) -> float:
     """Radians to the nearest joint limit."""
     return float(np.minimum(q - WORKING_MIN, WORKING_MAX - q).min())

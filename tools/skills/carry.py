@@ -8,7 +8,7 @@ import numpy as np
 
 from tools.affordance.learner import Touch
 from tools.geometry.pose import UP, Array, exp, log, pose, transform, unit
-from tools.motion.arm import Arm
+from tools.motion.arm import BUMP_FORCE, Arm
 from tools.motion.dmp import minimum_jerk
 from tools.motion.kinematics import Kinematics
 from tools.motion.obstacles import Obstacles
@@ -88,19 +88,26 @@ class Place:
 
     def __init__(self, carrier: Carrier) -> None:
         self._carrier, self._arm = carrier, carrier.arm
+        self._met_early = False
 
     def plan(self, contact: Array) -> Lowering | None:
         held, kinematics = self._carrier.held, self._arm.kinematics
         if held is None:
             return None
-        for hover in (LIFT, 0.05):
-            foot = shown("place").motion.rollout(pose(UP * hover), pose(-UP * OVERSHOOT), period=0.15)
-            hands = held.hands_for(pose(foot.positions) @ contact)
-            above = foot.positions[:, 2]
-            if not has_room(kinematics, held.obstacles, hands[above > 0.025], held.opening, held.load):
+        # What has swung down would swing again if it were levelled. The table levels it, as it comes down.
+        swung = held.T_hand_unswung is not None
+        hand = contact @ np.linalg.inv(held.T_hand_object if held.T_hand_unswung is None else held.T_hand_unswung)
+        if not has_room(kinematics, held.obstacles, hand[None], held.opening, None):
+            return None
+        for hover in (LIFT + 0.05 * swung, 0.05):
+            foot = shown("place").motion.rollout(
+                pose(UP * hover), pose(-UP * (0.005 if swung else OVERSHOOT)), period=0.15
+            )
+            hands, above = pose(foot.positions) @ hand, foot.positions[:, 2]
+            if not has_room(
+                kinematics, held.obstacles, hands[above > 0.025], held.opening, None if swung else held.load
+            ):
                 continue
-            if not has_room(kinematics, held.obstacles, held.hands_for(contact[None]), held.opening, None):
-                return None
             if found := plan_carry(kinematics, held, self._arm.q, hands[above > -0.004]):
                 beyond = solve_path(kinematics, found[1][-1], hands[above <= -0.004])
                 if beyond is not None:
@@ -111,9 +118,13 @@ class Place:
         if not self._carrier.carry(approach.there):
             return Touch("something was in the way")
         self._arm.wait(0.1)
-        touched = not self._arm.follow(approach.down, approach.times, force_limit=TOUCH)
-        gap = 0.0 if self._carrier.held is None else self._carrier.held.pose_in(self._arm)[2, 3] - contact[2, 3]
-        if touched and gap > 0.04:
+        swung = self._carrier.held and self._carrier.held.T_hand_unswung is not None
+        self._arm.follow(approach.down, approach.times, force_limit=BUMP_FORCE if swung else TOUCH)
+        if (
+            self._arm.position[2] - self._arm.kinematics.forward(approach.down[-1])[2, 3] > 0.055
+            and not self._met_early
+        ):
+            self._met_early = True  # if that happens twice, it hangs lower than it seems to, and this is the table
             self._arm.follow(approach.down[:1], force_limit=np.inf)
             return Touch("something was in the way")
         self._carrier.release()

@@ -9,10 +9,12 @@ from scipy.spatial.transform import Rotation
 
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import thin_out
-from tools.geometry.pose import Array, exp, pose, transform
+from tools.geometry.pose import Array, exp, log, pose, transform
 from tools.motion.arm import Arm
 from tools.motion.kinematics import Skin
 from tools.motion.obstacles import Obstacles
+
+SWUNG = 0.25  # rad
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class Held:
     view: Observation  # the last one that the arm was not in
     obstacles: Obstacles  # everything else
     berth: float = 0.02  # m to keep from them when carrying
+    T_hand_unswung: Array | None = None  # as it was gripped, if its weight has since swung it far between the pads
 
     @cached_property
     def load(self) -> Skin:
@@ -73,4 +76,5 @@ class Held:
             back = pose(there.mean(axis=0) - turn @ here.mean(axis=0), turn) @ back
         if np.abs(transform(back, known.data) - known.data).max() < 0.004:  # within the cameras' error
             return self
-        return replace(self, T_hand_object=np.linalg.inv(back) @ self.T_hand_object)
+        unswung = self.T_hand_object if np.linalg.norm(log(back[:3, :3])) > SWUNG else None
+        return replace(self, T_hand_object=np.linalg.inv(back) @ self.T_hand_object, T_hand_unswung=unswung)

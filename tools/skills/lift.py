@@ -10,13 +10,13 @@ from tools.affordance.pinches import find_pinches, opening_for
 from tools.affordance.subparts import Proposals
 from tools.errors import GaveUp
 from tools.geometry.pose import UP, Array, pose, transform
-from tools.motion.kinematics import room_in_joints
-from tools.motion.paths import has_room, links_are_clear, solve_path
+from tools.motion.kinematics import is_overstretched, room_in_joints
+from tools.motion.paths import has_room, links_are_clear, plan_path, solve_path
 from tools.robot import panda
 from tools.skills.carry import Carrier
 from tools.skills.grasp import HALF_TURN, Approach, reach_in, room_for_hand
 from tools.skills.held import Held
-from tools.skills.shown import shown
+from tools.skills.shown import LIFT, shown
 from tools.skills.survey import Survey
 
 HEAVIEST = 22.0  # N: the Panda's payload of 3 kg, less its hand
@@ -61,6 +61,8 @@ class Lift:
             if (found := reach_in(kinematics, self._survey, T, width))
         ]
         for T, (q, standoff) in sorted(reached, key=lambda option: -room_in_joints(option[1][0])):
+            if is_overstretched(q + 0.03) or is_overstretched(standoff + 0.03):
+                continue
             points, T_hand_object = self._survey.points - self._foot, np.linalg.inv(T) @ pose(self._foot)
             held = Held(self._name, points, T_hand_object, self._foot, width, self._survey.view, self._others)
             hands = onward(T) if onward else pose(rise.positions[1:]) @ T
@@ -93,7 +95,13 @@ class Lift:
         if not carrier.still_holding():
             carrier.release()
             return Touch("it slipped out of my fingers", gripped)
-        carrier.held = approach.held.seen_again(arm)
+        carrier.held = held = approach.held.seen_again(arm)
+        sag = LIFT - (transform(held.pose_in(arm), held.points)[:, 2].min() - held.stood_at[2])
+        if sag > 0.03:  # it has swung down between the pads
+            hands = pose(np.outer((0.5, 1), UP * min(sag, 0.08))) @ arm.commanded_pose()
+            if (higher := plan_path(arm.kinematics, self._others, arm.q, hands, held.opening)) is not None:
+                arm.follow(higher)
+                arm.wait(HANG)
         return Touch("I lifted it", gripped, width=arm.state.width)
 
     def take_hold(self, grasp: Grasp) -> str | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tools.affordance.spots import level_spots, spots_on, table_height
 from tools.errors import GaveUp
-from tools.geometry.pose import UP, Array, exp, log, pose
+from tools.geometry.pose import UP, Array, exp, pose
 from tools.skills.carry import Carrier, Place
 from tools.skills.held import Held
 
@@ -17,7 +17,7 @@ def put_down(carrier: Carrier, turned_to_arm: bool = False) -> None:
     """Where it stood, if that can be done; else on the table. It may be left with the gripped side toward the arm."""
     place, held = Place(carrier), carrier.held
     bumps = 0
-    for rest in resting_poses(carrier, held, spots_for(held, None, back=True), turned_to_arm) if held else ():
+    for rest in resting_poses(held, spots_for(held, None, back=True), turned_to_arm) if held else ():
         if bumps < 3 and (lowering := place.plan(rest)):
             place.perform(rest, lowering)
             bumps += 1
@@ -40,10 +40,9 @@ def spots_for(held: Held, target: Array | None, back: bool = False) -> Array:
     return np.r_[[held.stood_at], spots] if back or abs(held.stood_at[2] - table) < 0.004 else spots
 
 
-def resting_poses(carrier: Carrier, held: Held, spots: Array, turned_to_arm: bool = False) -> Iterator[Array]:
-    """For each spot: upright and turned as the arm likes, and at last as it hangs in the hand."""
-    hanging, grip = held.pose_in(carrier.arm)[:3, :3], np.linalg.inv(held.T_hand_object)[:3, 3]
-    tilt = log(hanging) * (1, 1, 0)
+def resting_poses(held: Held, spots: Array, turned_to_arm: bool = False) -> Iterator[Array]:
+    """For each spot: upright and turned as the arm likes."""
+    grip = np.linalg.inv(held.T_hand_object)[:3, 3]
     for spot in spots:
         bearing = np.arctan2(spot[1], spot[0])
         yaw = (
@@ -52,5 +51,3 @@ def resting_poses(carrier: Carrier, held: Held, spots: Array, turned_to_arm: boo
             else bearing - np.arctan2(*held.stood_at[1::-1])
         )
         yield from pose(spot, exp(np.outer(yaw + TURNS, UP)))
-        if 0.05 < np.linalg.norm(tilt) < 0.5:
-            yield pose(spot + UP * 0.01, hanging)
