@@ -23,6 +23,8 @@ CSS = """
 #chat .message { white-space: pre-wrap; }
 #chat img { max-height: 210px; margin: 0; }
 #chat .icon-button-wrapper, #chat .message-buttons { display: none; }
+@media (min-width: 800px) { #arm { position: sticky; top: 0; align-self: flex-start; } }
+.gradio-container { overflow: visible !important; }
 #status { min-height: 1.6em; font-weight: 600; }
 """
 # Each frame is asked for when the last has arrived, so a slow machine drops frames instead of falling behind.
@@ -60,12 +62,12 @@ class Page:
         ) as blocks:
             gr.Markdown("## Affordant\nAsk the arm to operate something that it has never met.")
             with gr.Row():
-                with gr.Column(min_width=340) as left:
+                with gr.Column(min_width=340, elem_id="arm"):
                     gr.HTML('<img id="live" alt="Live view of the arm">', js_on_load=LIVE_VIEW, padding=False)
                     status = gr.HTML(padding=False)
                     with gr.Row():
                         stop, reset = gr.Button("Stop", variant="stop"), gr.Button("Reset")
-                with gr.Column(min_width=340):
+                with gr.Column(min_width=340) as talk:
                     chat = gr.Chatbot(
                         elem_id="chat",
                         show_label=False,
@@ -92,7 +94,7 @@ class Page:
             )
             for button in examples:
                 button.click(self._send, button, shown, trigger_mode="multiple", **quiet)
-            with left:
+            with talk:
                 teach_panel(self._robot, self._call, shown, quiet)
             stop.click(self._robot.stop, queue=False, **quiet)
             reset.click(self._reset, None, shown, **quiet)

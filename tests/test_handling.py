@@ -55,14 +55,16 @@ def test_a_stop_drops_nothing_and_going_home_puts_it_down(tmp_path):
 
 
 def test_a_spill_is_reported_and_ends_it(tmp_path):
-    mug = {"model": "mug", "pos": [0.5, -0.2, 0], "scale": 0.8}
-    path = scene_file(tmp_path, {"model": "bowl", "pos": [0.55, 0.1, 0], "scale": 1.1, "balls": 50}, mug)
-    with Assistant(path) as robot:
-        reply = robot.chat("pour the bowl into the mug")
-        model, positions = saved_world(robot)
-    balls = [positions[model.jnt_qposadr[model.body(f"0/_ball{i}").jntadr[0]] + 2] for i in range(50)]
-    assert reply.failed and reply.calls[0].result["attempts"] == 1
-    assert f"I spilled {sum(height < 0.007 for height in balls)} ball" in reply.text
+    with Assistant(vessel(tmp_path, "mug", balls=3)) as robot:
+        simulator = robot._simulator
+
+        def take_the_bowl_away(event):
+            if event == Status("Choosing where to pour from"):
+                simulator.data.qpos[simulator.model.jnt_qposadr[simulator.model.body("1/").jntadr[0]] + 1] = -0.9
+
+        robot.on_event = take_the_bowl_away
+        reply = robot.chat("pour the mug into the bowl")
+    assert reply.failed and reply.calls[0].result["attempts"] == 1 and "I spilled 3 balls" in reply.text
 
 
 @pytest.mark.parametrize(

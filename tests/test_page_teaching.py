@@ -42,7 +42,7 @@ def test_tipping_one_mug_over_by_its_rim_carries_over_to_another(tmp_path):
             page.locator("#status").get_by_text("Ready").wait_for()
         page.get_by_role("button", name="Save the action").click()
         page.get_by_text('I have learned "tip over", a motion of that part of a mug').wait_for()
-        page.screenshot(path=tmp_path / "teaching.png", full_page=True)
+        expect(page.locator("#live")).to_be_in_viewport()
 
         page.get_by_role("button", name="Clear the click").click()
         page.get_by_label("Name of the action").fill("nod")

@@ -17,7 +17,8 @@ OBJECTS = {
     "sponge": (),
 }
 FITTINGS = {"faucet": ("turn_on", "turn_off"), "drawer": ("open", "close"), "cabinet": ("open", "close")}
-VESSELS = ("mug", "jug", "watering can", "teapot", "bowl")
+POURERS = ("mug", "jug", "watering can", "teapot")
+VESSELS = (*POURERS, "bowl")
 HANDLING = ("pick_up", "place", "pour")
 AFFORDS: dict[str, tuple[str, ...]] = {
     name: FITTINGS.get(name, HANDLING if name in VESSELS else HANDLING[:2]) for name in OBJECTS

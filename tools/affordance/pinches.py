@@ -29,7 +29,7 @@ def find_pinches(points: Array) -> Proposals:
         normal = principal_axes(patch)[2] if len(patch) > 3 else UP
         around = unit(np.cross(UP, anchor - middle))
         axes = [axis for axis in (unit(normal * (1, 1, 0)), around) if axis.any()]
-        if 0.25 < abs(normal[2]):  # the wall of a bowl, or the rim of a plate
+        if abs(normal[2]) > 0.25:  # the wall of a bowl, or the rim of a plate
             axes.append(normal)
         for closing in axes:
             for offset, promise in _squeezes(local, closing):

@@ -73,7 +73,7 @@ class Handling(Errand):
             if proposals and not len(proposals.frames):
                 survey.go_home()
                 raise GaveUp(
-                    f"it is too wide for the gripper, which opens {1000 * panda.MAX_WIDTH:.0f} mm, wherever the hand has room"
+                    f"wherever my hand has room, it is too wide for the gripper ({1000 * panda.MAX_WIDTH:.0f} mm)"
                 )
             self._grasps.see(survey.points, proposals)
             self.loop.on_planned = partial(self._show_grasp, survey)

@@ -108,7 +108,7 @@ def _smoother(readings: dict[str, Rotation], named: bool) -> str:
     if named or (euler.inv() * rotvec).magnitude().max() < np.radians(1):  # rx, ry, rz are mostly a vector's
         return "rotvec"
     raise BadInput(
-        "its three angles could be roll, pitch and yaw, or a rotation vector. Say which with --orientation (euler, rotvec)."
+        "its three angles could be roll, pitch and yaw, or a rotation vector. Use --orientation euler or rotvec."
     )
 
 

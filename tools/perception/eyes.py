@@ -15,6 +15,7 @@ from tools.perception.finder import ExampleFinder, Examples
 from tools.perception.outliner import SamOutliner
 from tools.perception.pretrained import model_folder
 from tools.perception.sighting import Finder, Outliner, Sighting
+from tools.vocabulary import POURERS
 
 _loading = threading.Lock()
 _loaded: list["Eyes"] = []
@@ -35,7 +36,10 @@ class Eyes:
         there = None if last_seen is None else _still_there(view, name, last_seen, 0.1 if stays_put else 0.25)
         found = there
         if not (there and stays_put):
-            named = [sighting for sighting in self.finder.find_all(view) if sighting.name == name]
+            seen = self.finder.find_all(view)
+            named = [each for each in seen if each.name == name]
+            if name in POURERS and not (named or there):
+                named = [replace(each, name=name) for each in seen if name in each.or_maybe and each.name in POURERS]
             found = max(named, key=lambda each: bool(there and (each.mask & there.mask).any()), default=there)
         return self.outline(view, found) if found else None
 

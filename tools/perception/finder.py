@@ -1,10 +1,12 @@
 """Names proposed regions by their likeness to example views."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from scipy.linalg import solve
+from scipy.ndimage import binary_dilation, binary_fill_holes, label
 from scipy.spatial.distance import cdist
 
 from tools.geometry.camera import Observation
@@ -12,10 +14,11 @@ from tools.geometry.pose import Array, unit
 from tools.perception.descriptor import Describer, Descriptions
 from tools.perception.regions import propose_regions
 from tools.perception.sighting import Sighting
+from tools.vocabulary import FITTINGS
 
 EXAMPLES_FILE = Path(__file__).with_name("examples.npz")
 LOOK_WIDTH, SIZE_WIDTH, RIDGE = 0.8, 2.0, 0.05
-FOUND = 0.33
+FOUND, SURE, MAYBE = 0.33, 0.7, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +68,14 @@ class ExampleFinder:
         if not regions:
             return []
         scores = self._examples.predict(self._describer.describe(view, regions))
+        names = self._examples.names
         named = [
-            Sighting(self._examples.names[row.argmax()], region, float(min(row.max(), 1)))
+            Sighting(
+                names[row.argmax()],
+                region,
+                float(min(row.max(), 1)),
+                tuple(compress(names, (row > MAYBE) & (row.max() < SURE))),
+            )
             for region, row in zip(regions, scores, strict=True)
             if row.max() > FOUND
         ]
@@ -82,8 +91,21 @@ class ExampleFinder:
                     and _share_inside(sighting, other) > 0.9
                     and _share_inside(other, sighting) > 0.55
                 ]
-                found.append(max(fuller, key=lambda other: other.mask.sum()))
+                best = max(fuller, key=lambda other: other.mask.sum())
+                found.append(best if best.name in FITTINGS else _in_one_piece(best))
         return found
+
+
+def _in_one_piece(sighting: Sighting) -> Sighting:
+    """Only a fitting comes in separate parts. The floor of a dish lies so low that it was taken for the table."""
+    left, top, right, bottom = sighting.box
+    mask = sighting.mask.copy()
+    boxed = mask[top:bottom, left:right]
+    pieces = label(binary_dilation(boxed, iterations=4))[0]
+    boxed &= pieces == np.bincount(pieces[boxed]).argmax()
+    if sighting.name in ("bowl", "plate"):
+        boxed |= binary_fill_holes(boxed)
+    return replace(sighting, mask=mask)
 
 
 def _same_thing(a: Sighting, b: Sighting) -> bool:

@@ -16,6 +16,7 @@ class Sighting:
     name: str
     mask: Mask  # (h, w); a finder's is rough, or just its box filled in
     score: float  # about 0 to 1
+    or_maybe: tuple[str, ...] = ()  # other names, if it is in doubt: one person's jug is another's kettle
 
     @property
     def box(self) -> Box:

@@ -54,7 +54,7 @@ class Carrier:
 
 
 def plan_carry(kinematics: Kinematics, held: Held, q: Array, onward: Array) -> tuple[Array, Array] | None:
-    """Joint angles that bring the hand to the first of the poses `onward` with the object level, and on through them."""
+    """Joint angles that bring the hand level to the first of the poses `onward`, and on through them."""
     start = kinematics.forward(q)
     routes = (hands[waypoints(hands)] for hands in _level_routes(start, onward[0]))
 
