@@ -32,7 +32,13 @@ def _acted(result: Result) -> str:
     before = f"I put the {result['put_down']} down first. " if "put_down" in result else ""
     before += "I unfolded the arm first, to make room. " if result.get("unfolded") else ""
     held = "holding" in result and not (result["success"] and result["action"] == "pick_up")
-    return before + _outcome(result) + _spill(result) + (f" I am holding the {result['holding']}." if held else "")
+    return (
+        before
+        + _outcome(result)
+        + _spill(result)
+        + _vessel(result)
+        + (f" I am holding the {result['holding']}." if held else "")
+    )
 
 
 def _outcome(result: Result) -> str:
@@ -49,17 +55,23 @@ def _outcome(result: Result) -> str:
         return f'I did "{_verb(result)}" to its end{_judged(result)}.'
     if attempts == 0:
         return f"{_state(result, 'already ')}{_judged(result)}, so it took 0 attempts."
-    put_back = f" I put the {result['object']} back." if result["action"] == "pour" else ""
-    return f"{_state(result, '')}{_judged(result)}. It took {_count(attempts, 'attempt')}.{put_back}"
+    return f"{_state(result, '')}{_judged(result)}. It took {_count(attempts, 'attempt')}."
 
 
 def _state(result: Result, already: str) -> str:
     name, target = result["object"], result.get("target", "table")
     if result["action"] == "pour":
-        return f"Everything from the {name} is {already}in the {target}"
-    where = "in" if target in VESSELS else "in or on" if target == "drawer" else "on"
+        what = f"The {result['balls']} balls" if result["balls"] > 1 else "The ball" if result["balls"] else "The balls"
+        return f"{what} from the {name} {'is' if result['balls'] == 1 else 'are'} {already}in the {target}"
+    where = "in or on" if target in (*VESSELS, "drawer", "cabinet") else "on"
     state = STATE_AFTER | {"pick_up": "in my hand, and hangs clear", "place": f"{where} the {target}"}
     return f"The {name} is {already}{state[result['action']]}"
+
+
+def _vessel(result: Result) -> str:
+    name, where = result.get("object"), result.get("vessel")
+    said = {"back": f" I put the {name} back.", "elsewhere": f" I put the {name} down, in another place.", None: ""}
+    return said.get(where, f" The {name} is {where}.")
 
 
 def _spill(result: Result) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from assistant.home import home_folder
 from assistant.report import report
+from assistant.understanding import check_unused
 from tools.cell.teaching import check_not_same, learn
 from tools.errors import BadInput
 from tools.events import Event, Picture
@@ -17,6 +18,7 @@ def teach(args: argparse.Namespace, settings: dict[str, Any]) -> int:
     """Prints the result and returns the exit status."""
     name, lessons = new_action_name(args.action), Lessons(home_folder(settings.get("home")))
     recording, plot = read_recording(args.file, args.units, args.orientation, args.take), lessons.folder / f"{name}.png"
+    check_unused(name)
     check_not_same(args.file, args.replay)
 
     def keep_plot(event: Event) -> None:

@@ -33,16 +33,19 @@ def teach_panel(robot: Assistant, send: Send, shown: list[Any], quiet: dict[str,
         with gr.Row():
             centimetres = gr.Slider(1, 10, 2, step=1, label="Step in cm", buttons=[])
             degrees = gr.Slider(5, 45, 15, step=5, label="Turn in degrees", buttons=[])
+        buttons = []
         for argument, names, size, unit in (("shift", STEPS, centimetres, 0.01), ("turn_deg", TURNS, degrees, 1)):
             with gr.Row():
                 for axis, senses in zip(np.eye(3), names, strict=True):
                     for sense, label in zip((1, -1), senses, strict=True):
                         step = partial(_step, send, argument, sense * unit * axis)
-                        gr.Button(label, size="sm", min_width=80).click(step, size, shown, **quiet)
+                        buttons.append(gr.Button(label, size="sm", min_width=80))
+                        buttons[-1].click(step, size, shown, **quiet)
         file = gr.File(label="Or a recording: CSV, TSV, text or .npy", height=130)
         with gr.Row():
             units = gr.Dropdown([FROM_FILE, *METRES_IN], label="Units")
             orientation = gr.Dropdown([FROM_FILE, *ORIENTATIONS], label="Orientation")
+            take = gr.Number(1, label="Take", precision=0, minimum=1, min_width=80)
         save = gr.Button("Save the action", variant="primary")
 
     def afresh() -> tuple[Image.Image, None]:
@@ -58,16 +61,19 @@ def teach_panel(robot: Assistant, send: Send, shown: list[Any], quiet: dict[str,
             raise gr.Error("Click the part in the picture first.", print_exception=False)
         yield from send("guide", {"click": click})
 
-    def teach(name: str, click: list[int] | None, file: str | None, *options: str) -> Iterator[Any]:
-        units, orientation = (None if option == FROM_FILE else option for option in options)
-        recorded = {"file": file, "click": click, "units": units, "orientation": orientation} if file else {}
+    def teach(
+        name: str, click: list[int] | None, file: str | None, units: str, orientation: str, take: int
+    ) -> Iterator[Any]:
+        stated = {key: value for key, value in (("units", units), ("orientation", orientation)) if value != FROM_FILE}
+        recorded = {"file": file, "click": click, "take": take, **stated} if file else {}
         yield from send("teach", {"action": name, **recorded})
 
     gr.on([panel.expand, clear.click], afresh, None, [view, click], **quiet)
     view.select(mark, None, [view, click], **quiet)
+    hold.click(take_hold, click, shown, **quiet)
+    save.click(teach, [name, click, file, units, orientation, take], shown, **quiet)
     # An upload that was left in the box would be saved in place of the guided motion.
-    hold.click(lambda: None, None, file, **quiet).then(take_hold, click, shown, **quiet)
-    save.click(teach, [name, click, file, units, orientation], shown, **quiet)
+    gr.on([hold.click, *(button.click for button in buttons)], lambda: None, None, file, **quiet)
 
 
 def _step(send: Send, argument: str, direction: np.ndarray, size: float) -> Iterator[Any]:

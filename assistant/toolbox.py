@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
+from assistant.understanding import check_unused
 from tools.cell.cell import Cell
 from tools.cell.errand import Order
 from tools.cell.orders import check_order
@@ -110,6 +111,7 @@ class Teach(Tool):
 
     def check(self, cell: Cell) -> dict[str, Any]:
         name, recording = new_action_name(self.action), None
+        check_unused(name)
         if self.file:
             recording = read_recording(self.file.expanduser(), self.units, self.orientation, self.take)
             check_not_same(self.file, self.replay)

@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from assistant.prompts import LANGUAGE
+from tools.errors import BadInput
 from tools.vocabulary import FITTINGS, OBJECTS, ON_A_FAUCET, object_named
 
 WORDS, REPLIES = LANGUAGE["words"], LANGUAGE["replies"]
@@ -37,11 +38,13 @@ class Situation:
 def understand(text: str, topic: str | None, situation: Situation | None = None) -> Reading:
     """`topic` is the object that "it" would mean, unless that is to be put down or poured and something is held."""
     reading, situation = Reading(), situation or Situation()
+    for taught in situation.taught:  # as one word, a name such as "lift and shake" is neither split nor hedged
+        text = re.sub(rf"\b{'[ _-]'.join(map(re.escape, taught.split('_')))}\b", taught, text, flags=re.IGNORECASE)
     quoted_before = False
     for sentence in _sentences(text):
         hedged = quoted_before or _has("hedges", sentence.replace("after that", ""))
         quoted_before = hedged and sentence.endswith(":")
-        negated = False
+        negated = narrating = False
         for joint, clause in _clauses(sentence):
             if re.fullmatch(WORDS["sparing"], _trim(clause)):
                 reading.reply = REPLIES["declined"]
@@ -51,6 +54,9 @@ def understand(text: str, topic: str | None, situation: Situation | None = None)
             retracted = re.fullmatch(WORDS["retractions"], clause)
             held = None if any(tool == "act" for tool, _ in reading.steps) else situation.holding
             step = None if retracted else _taught(clause, topic, situation.taught) or _step(_trim(clause), topic, held)
+            narrating = (narrating and joint in ("and", "then")) or (
+                not step and bool(re.match(rf"({WORDS['subjects']})\b", clause))
+            )
             named = [name for word in clause.split() if (name := object_named(word)) and word != "can"]
             topic = (step[1].get("object") if step else None) or (named[-1] if named else topic)
             if retracted or (negated and any(s[0] not in _HARMLESS for s in reading.steps)):
@@ -59,7 +65,7 @@ def understand(text: str, topic: str | None, situation: Situation | None = None)
                 reading.steps.append(step)
             elif negated:
                 reading.reply = REPLIES["declined"]
-            elif step and hedged:
+            elif step and (hedged or narrating):
                 reading.reply = REPLIES["not_now"]
             elif step:
                 reading.steps.append(step)
@@ -72,6 +78,14 @@ def understand(text: str, topic: str | None, situation: Situation | None = None)
     return reading
 
 
+def check_unused(name: str) -> None:
+    """A taught action must not take over words that already mean something."""
+    words = name.replace("_", " ")
+    steps = [step for text in (words, f"{words} the mug") for step in understand(text, None).steps]
+    if means_stop(words) or any(tool != "act" or args.get("object") in OBJECTS for tool, args in steps):
+        raise BadInput(f"{words!r} already means something to me. Choose another name, such as my {words}.")
+
+
 def means_stop(text: str) -> bool:
     return bool(re.fullmatch(WORDS["stop"], _trim(" ".join(re.findall(r"\w+", text.lower())))))
 
@@ -81,13 +95,13 @@ def means_yes(text: str) -> bool:
 
 
 def verdict(text: str) -> bool | None:
-    """The answer to "did it work?", if that is all that the text is."""
-    words = " ".join(re.findall(r"\w+", re.sub("['\u2019]", "", text.lower())))
+    """The answer to "did it work?", if the text begins with one and asks for nothing."""
+    words = " ".join(re.findall(r"\w+", re.sub("['\u2019]", "", re.split(r"[,.!;]", text.lower())[0])))
+    if understand(text, None).steps or re.search(r"\b(but|except|though)\b|\?", text.lower()):
+        return None
     if re.fullmatch(rf"(({WORDS['no']}) ?)+", words):
         return False
-    return (
-        True if re.fullmatch(rf"((yes|y|yeah|yep|{WORDS['worked']}) ?)+", words) and "thank" not in words[:5] else None
-    )
+    return True if re.fullmatch(rf"((yes|y|yeah|yep|{WORDS['worked']}) ?)+", words) else None
 
 
 def _sentences(text: str) -> list[str]:
@@ -163,7 +177,7 @@ def _step(clause: str, topic: str | None, held: str | None) -> Step | None:
         return ("practise", args) if args else None
     for method, pattern in LANGUAGE["methods"].items():
         if named := re.fullmatch(rf"(?P<rest>.*) {pattern}", clause):
-            args = _action(named["rest"], topic)
+            args = _action(named["rest"], topic, held)
             return ("act", args | {"method": method}) if args else None
     args = _action(clause, topic, held)
     return ("act", args) if args else None

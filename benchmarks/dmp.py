@@ -51,9 +51,7 @@ def main() -> None:
         for label, shown in (("clean", clean), ("uneven clock", uneven)):
             gaps, angles = replay_errors(shown, sampled(replay(shown), shown.times))
             mm, degrees = 1000 * np.sqrt(np.mean(gaps**2)), np.degrees(np.sqrt(np.mean(angles**2)))
-            print(
-                f"  {label}: {mm:.1f} mm and {degrees:.2f} degrees RMS, {1000 * gaps.max():.1f} mm at most"
-            )
+            print(f"  {label}: {mm:.1f} mm and {degrees:.2f} degrees RMS, {1000 * gaps.max():.1f} mm at most")
 
 
 if __name__ == "__main__":

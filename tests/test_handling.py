@@ -39,7 +39,7 @@ def test_knows_what_it_holds_and_pours_through_a_spout(tmp_path):
 
 def test_places_in_a_target(tmp_path):
     with Assistant(vessel(tmp_path, "sponge")) as robot:
-        assert "The sponge is in the bowl" in robot.chat("put the sponge in the bowl").text
+        assert "The sponge is in or on the bowl" in robot.chat("put the sponge in the bowl").text
         assert np.linalg.norm(place_of(robot, 0)[:2] - BOWL["pos"][:2]) < 0.04
 
 

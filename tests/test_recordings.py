@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 from assistant import BadInput
 from tests.worlds import SHARED, needs_shared
 from tools.cell.teaching import replay_errors
+from tools.geometry.pose import pose
 from tools.motion.recordings import read_recording
 from tools.skills.lessons import fit_closely
 
@@ -46,6 +47,24 @@ SAVED = {
     "rotation vectors, no header": text(T, XYZ, TURNS.as_rotvec(), separator="   "),
     "repeated rows": text(*(np.repeat(each, 2, axis=0) for each in (T, XYZ, XYZW))),
     "a comment of eight words": text(T, XYZ, XYZW, header="# one two three four five six seven eight", separator=" "),
+    "pandas with no names": text(np.arange(61), T, XYZ, XYZW, header=",0,1,2,3,4,5,6,7"),
+    "a labelled comment": text(T, XYZ, WXYZ, header="# columns: t x y z qw qx qy qz", separator=" "),
+    "a row of units": text(T, 100 * XYZ, XYZW, header="time_sec,x,y,z,qx,qy,qz,qw\ns,cm,cm,cm,-,-,-,-"),
+    "units in a comment": text(T, 100 * XYZ, XYZW, header="# units: cm"),
+    "euroc": text(
+        1e9 * T,
+        XYZ,
+        WXYZ,
+        header="#timestamp [ns],p_RS_R_x [m],p_RS_R_y [m],p_RS_R_z [m],q_RS_w [],q_RS_x [],q_RS_y [],q_RS_z []",
+    ),
+    "rtde": text(
+        T,
+        XYZ,
+        TURNS.as_rotvec(),
+        header="timestamp " + " ".join(f"actual_TCP_pose_{i}" for i in range(6)),
+        separator=" ",
+    ),
+    "separators at the ends": text(T, XYZ, XYZW, end=",\n"),
     "rostopic": "\n".join(
         [ROS]
         + [
@@ -73,6 +92,14 @@ def test_an_array_of_takes_needs_its_units_and_order(tmp_path):
     assert recording.conventions["take"] == "take 2 of 2" and "no clock" in recording.conventions["time"]
 
 
+def test_arrays_of_matrices_or_of_fields(tmp_path):
+    fields = np.zeros(61, [("t", float), ("pos", float, 3), ("quat", float, 4)])
+    fields["t"], fields["pos"], fields["quat"] = T, XYZ, XYZW
+    for array in (pose(XYZ, TURNS.as_matrix()), fields):
+        np.save(path := tmp_path / "demo.npy", array)
+        np.testing.assert_allclose(read_recording(path).trajectory.poses(), pose(XYZ, TURNS.as_matrix()), atol=1e-9)
+
+
 def test_a_pickle_is_never_opened(tmp_path):
     np.save(path := tmp_path / "objects.npy", np.array([{}, {}]), allow_pickle=True)
     with pytest.raises(BadInput, match="not a plain"):
@@ -88,6 +115,8 @@ def test_a_pickle_is_never_opened(tmp_path):
         (text(T, XYZ, XYZW * (T[:, None] != 1)), "row 21 has a quaternion"),
         (text(T, XYZ, np.c_[0.3 * T, 0.2 * T, 0.5 * T]), "--orientation"),
         (text(T, 0 * XYZ), "nothing moves"),
+        (text(T, XYZ, XYZW).replace("0.05,", "#DIV/0!,", 1), "row 2 has a NaN"),
+        (text(T, XYZ, XYZ, header="t,x,y,z,phi,theta,psi"), "column 'phi'"),
         ("hello\n", "no rows"),
     ],
     ids=lambda value: value if len(value) < 30 else "",

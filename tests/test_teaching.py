@@ -73,6 +73,7 @@ def test_teaching_again_keeps_the_earlier_action_and_bad_input_keeps_all(tmp_pat
         for args in (
             {"action": "pour"},
             {"action": "../nod"},
+            {"action": "go home"},
             {"action": "nod", "replay": file},
             {"action": "nod", "units": "ft"},
         ):

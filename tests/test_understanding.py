@@ -82,8 +82,13 @@ def test_any_text_gets_a_reply_and_a_prohibition_holds(text):
         ("now wave", [("wave", None, None)]),
         ("how would you pour from the jug?", []),
         ("did you wave?", []),
+        ("hold it!", []),
+        ("Did you pick up the mug and put it down?", []),
+        ("I saw you wave and tip the mug over", []),
+        ("I'm thirsty, pour it with kdap", [("pour", "teapot", None)]),
+        ("lift and shake", [("lift_and_shake", None, None)]),
     ],
 )
 def test_handling_and_taught_actions(text, expected):
-    steps = understand(text, "bowl", Situation(holding="teapot", taught=["tip_over", "wave"])).steps
+    steps = understand(text, "bowl", Situation(holding="teapot", taught=["tip_over", "wave", "lift_and_shake"])).steps
     assert [(args["action"], args.get("object"), args.get("target")) for _, args in steps] == expected

@@ -60,7 +60,6 @@ class Cell:
 
     def act(self, order: Order) -> Result:
         """Try until the first measured success. The world is never reset."""
-        self.place.awaiting = None
         if order.action not in ACTIONS:
             lesson = self.place.lessons.load(order.action)
             return (
@@ -80,7 +79,7 @@ class Cell:
         result: Result = {"success": place.arm.at_home} | (
             {} if place.arm.at_home else {"reason": "I find no clear way"}
         )
-        if held and judge:
+        if held and judge and held.name not in FITTINGS:
             result |= {
                 "put_down": held.name,
                 "stands": judge.progress() > SUCCESS,
@@ -207,6 +206,7 @@ class Cell:
                 "needs_confirmation": bool(count),
                 "known": count,
             }
+        self.place.awaiting = None
         for forgotten in [name] if name else list(self.place.known):
             self.place.known.pop(forgotten, None)
         return {"success": True, "object": name, "forgotten": self.place.memory.forget(name)}

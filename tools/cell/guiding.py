@@ -79,7 +79,9 @@ def take_hold(place: Workplace, words: str | None, click: Sequence[float] | None
 def nudge(place: Workplace, shift: Array, turn: Array) -> None:
     """Move the hand by metres, and about itself by a rotation vector, in the world's axes."""
     arm, guidance = place.arm, place.guidance
-    place.wake()
+    place.get_free()
+    if guidance and guidance.part and not place.carrier.held:
+        raise GaveUp(f"the {guidance.part.object} has slipped out of my fingers, so take hold of it again")
     place.guidance = guidance = guidance or Guidance([arm.commanded_pose()], place.surroundings())
     hand = arm.commanded_pose()
     seconds = max(np.linalg.norm(shift) / SPEED[0], np.linalg.norm(turn) / SPEED[1], 0.3)

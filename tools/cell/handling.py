@@ -1,6 +1,7 @@
 """The errands with free objects: pick_up, place and pour."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -72,9 +73,7 @@ class Handling(Errand):
             proposals = _proposals(method, "pick_up", survey.points, lift.proposals)
             if proposals and not len(proposals.frames):
                 survey.go_home()
-                raise GaveUp(
-                    f"wherever my hand has room, it is too wide for the gripper ({1000 * panda.MAX_WIDTH:.0f} mm)"
-                )
+                raise GaveUp(f"it is too wide for the gripper ({1000 * panda.MAX_WIDTH:.0f} mm), or hemmed in")
             self._grasps.see(survey.points, proposals)
             self.loop.on_planned = partial(self._show_grasp, survey)
             attempt = None
@@ -122,6 +121,7 @@ class Handling(Errand):
         while self._carrier.held or self._grasp(usable):
             held, guess.has_seen = self._carrier.held, False
             assert held is not None
+            standing = self.place.referee.judge(self._name, "place", self.place.points_of(self._name))
             self.loop.judge, began = judge, self.attempts - self.loop.goes_on
             self.place.emit(Status("Choosing where to pour from"))
             lips.see(held.points, _proposals(self.order.method, "pour", held.points, partial(find_lips, held.points)))
@@ -129,7 +129,7 @@ class Handling(Errand):
             for attempt in self.loop.run(lips, skill):
                 self.announce(attempt)
                 if attempt.success or judge.remarks().get("spilled") or self.exhausted or not self._carrier.held:
-                    put_down(self._carrier)
+                    self._put_back(held, standing)
                     if judge.remarks().get("spilled"):
                         raise GaveUp("some of it was spilled")
                     return
@@ -138,6 +138,19 @@ class Handling(Errand):
             put_down(self._carrier, turned_to_arm=regrasps < 3)
             if regrasps == 3:
                 raise GaveUp(f"I find no way to tip it over the {self.order.target} within my reach")
+
+    def _put_back(self, held: Held, judge: Judge) -> None:
+        """The pour has been judged, whatever comes of this."""
+        with suppress(GaveUp):
+            put_down(self._carrier)
+        self.place.arm.wait(0.5)
+        if not self._carrier.held:
+            near = np.linalg.norm(
+                self._carrier.last_seen[self._name].mean(axis=0) - held.points.mean(axis=0) - held.stood_at
+            )
+            self.notes["vessel"] = (
+                "not upright on the table" if judge.progress() <= SUCCESS else "back" if near < 0.03 else "elsewhere"
+            )
 
     def _search(self, action: str) -> SubpartSearch:
         place = self.place

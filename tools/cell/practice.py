@@ -91,4 +91,5 @@ def practise_handling(place: Workplace, order: Order, count: int) -> Result:
     last = {
         key: value for key, value in tries[-1].items() if key in ("success", "progress", "judge", "reason", "target")
     }
-    return result | last | {"attempts": attempts, "successes": sum(each["success"] for each in tries)}
+    judged = {"judge": next(each["judge"] for each in tries if "judge" in each)}
+    return result | judged | last | {"attempts": attempts, "successes": sum(each["success"] for each in tries)}

@@ -42,7 +42,7 @@ class Gesture(Errand):
 
     def work(self) -> None:
         place, arm = self.place, self.place.arm
-        place.wake()
+        place.get_free()
         if place.carrier.held:
             self.clear_away()
         obstacles = place.surroundings()

@@ -71,7 +71,7 @@ class Workplace:
         self.rng = np.random.default_rng(self._seed)
         self.known: defaultdict[str, Acquaintance] = defaultdict(Acquaintance)
         self.carrier = Carrier(self.arm)
-        self.guidance = None
+        self.guidance = self.awaiting = None
         self._worked_on: tuple[str, Survey] | None = None
 
     @property
@@ -84,7 +84,7 @@ class Workplace:
 
     def wake(self) -> None:
         """Take up the arm as the last request left it. A demonstration that was not saved ends here."""
-        self.guidance = None
+        self.guidance = self.awaiting = None
         self.arm.sync(gripping=self.carrier.held is not None)
         if self._worked_on:
             name, survey = self._worked_on
@@ -92,6 +92,12 @@ class Workplace:
             self._worked_on = None
         if not self.carrier.still_holding():
             self.carrier.release()
+
+    def get_free(self) -> None:
+        """Wake where the hand is, unless a stop may have left its fingers around something."""
+        self.wake()
+        if self.arm.was_stopped and not self.carrier.held:
+            self.clear_away()
 
     def clear_away(self) -> str | None:
         """Put down what is held, and take the arm out of the camera's way. Returns the name of what was put down."""
@@ -109,6 +115,7 @@ class Workplace:
                 withdraw(self.arm, self.carrier.obstacles)
             else:
                 go_home(self.arm, self.surroundings())
+        self.arm.was_stopped = False
         return held.name if held else None
 
     def surroundings(self) -> Obstacles:

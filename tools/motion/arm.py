@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from tools.errors import Stopped
 from tools.geometry.camera import Observation, smooth_depth
 from tools.geometry.cloud import near
 from tools.geometry.pose import Array, exp, log, unit
@@ -38,7 +39,7 @@ class Arm:
     def __init__(self, robot: Robot) -> None:
         self.robot = robot
         self.kinematics = Kinematics()
-        self.peak_force = 0.0
+        self.peak_force, self.was_stopped = 0.0, False
         self.sync()
 
     def sync(self, gripping: bool = False) -> None:
@@ -209,5 +210,9 @@ class Arm:
         self._step(self.state.q, compliant=True)
 
     def _step(self, q: Array, compliant: bool = False) -> None:
-        self.q, self.state = q, self.robot.step(q, self.width, compliant)
+        try:
+            self.q, self.state = q, self.robot.step(q, self.width, compliant)
+        except Stopped:
+            self.was_stopped = True
+            raise
         self.peak_force = max(self.peak_force, float(np.linalg.norm(self.state.force)))

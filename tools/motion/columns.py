@@ -13,12 +13,26 @@ SECONDS_IN = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _UNITS = {
     **{unit: unit for unit in (*METRES_IN, *SECONDS_IN, "deg", "rad")},
     **{"meters": "m", "metres": "m", "inch": "in", "degrees": "deg", "radians": "rad", "seconds": "s"},
+    **{"millimeters": "mm", "millimetres": "mm", "centimeters": "cm", "centimetres": "cm", "msec": "ms", "usec": "us"},
 }
 # Patterns over a name's words, run together and without its unit. {} is the axis; the first that fits every axis wins.
-_POSITION = ("(pos|position|translation|trans|p|t)?{}", ".*(pos|position|translation|tcp|ee){}", "{}(pos|position)")
-_QUATERNION = (".*(q|quat|quaternion|orientation|rotation|ori|rot){}", "[or]{}")
-_ROTVEC = ("(r|rot|rv|rotvec|rotation){}", ".*(rotvec|tcpr){}")
-_TIME = (".*stamp", "(t|time|times|secs?|elapsed)", ".*stampsecs?", ".*time")
+_POSITION = (
+    "(pos|position|translation|trans|p|t)?{}",
+    ".*(pos|position|translation|tcp|ee){}",
+    "{}(pos|position)",
+    ".*{}",
+)
+_ORIENTATIONS: tuple[tuple[str | None, tuple[str, ...], str | tuple[str, ...]], ...] = (
+    ("xyzw", (".*(q|quat|quaternion|orientation|rotation|ori|rot){}", "[or]{}", "q[a-z]+{}", "{}"), "xyzw"),
+    ("xyzw", ("(q|quat){}",), "1230"),
+    ("euler", (".*{}",), ("roll", "pitch", "yaw")),
+    ("euler", ("(euler|eul|rpy){}",), "xyz"),
+    ("rotvec", (".*tcppose{}",), "345"),
+    (None, ("(q|quat){}",), "1234"),  # makers differ on what these mean
+    (None, ("(r|rot|rv|rotvec|rotation){}", ".*(rotvec|tcpr){}"), "xyz"),
+)
+_LIKE_A_TURN = r"^q|quat|rot|ang|eul|^(r|a|w|phi|psi|theta|alpha|r\d\d)$"
+_TIME = (".*stamp", "(t|time|times|secs?|elapsed)(secs?)?", ".*stampsecs?", ".*time")
 
 
 @dataclass
@@ -43,36 +57,36 @@ def _by_name(names: list[str], table: Table) -> Columns:
             units[i] = _UNITS[words.pop()]
         plain.append("".join(words))
 
-    def find(patterns: tuple[str, ...], axes: str | tuple[str, ...]) -> list[int]:
+    left = dict(enumerate(plain))
+
+    def take(patterns: tuple[str, ...], axes: str | tuple[str, ...]) -> list[int]:
         for pattern in patterns:
-            found = [[i for i, name in enumerate(plain) if re.fullmatch(pattern.format(axis), name)] for axis in axes]
+            found = [[i for i, name in left.items() if re.fullmatch(pattern.format(axis), name)] for axis in axes]
             if all(len(each) > 1 for each in found) and len(axes) > 1:
                 raise BadInput(f"it has several columns like {names[found[0][0]]!r}. Keep those of one pose.")
             if all(found):
-                return [each[0] for each in found]
+                return [(each[0], left.pop(each[0]))[0] for each in found]
         return []
 
-    position = find(_POSITION, "xyz") or find((".*{}",), "xyz")
-    if not position:
+    for i in [i for i, name in left.items() if re.search("twist|vel|speed|acc|force|torque|wrench|cov|joint", name)]:
+        del left[i]
+    if "q5" in plain:  # then q1 to q4 are joints too
+        take(("q{}",), "1234")
+    kind, orientation = None, list[int]()
+    for kind, patterns, axes in _ORIENTATIONS:  # noqa: B007
+        if orientation := take(patterns, axes):
+            break
+    if not (position := take(_POSITION, "xyz") or take((".*pose{}",), "012")):
         raise BadInput(f"its header ({', '.join(names)[:200]}) names no x, y and z.")
     # A stamp that nobody filled in is all zeros.
-    times = [i for pattern in _TIME for i in find((pattern,), "t") if np.any(table.numbers[:, i])]
-    columns = Columns(position, next(iter(times), None), units=units)
-    if columns.time is not None and re.search("secs?$", plain[columns.time]):
-        columns.nanoseconds = next(iter(find((".*(nsecs?|nanosec)",), "t")), None)
-    for kind, found in (
-        ("xyzw", find(_QUATERNION, "xyzw") or find(("(q|quat){}",), "1230")),
-        ("euler", find((".*{}",), ("roll", "pitch", "yaw"))),
-        (None, find(("(q|quat){}",), "1234") or find(_ROTVEC, "xyz")),  # makers differ on what these mean
-    ):
-        if found:
-            columns.kind, columns.orientation = kind, found
-            return columns
-    if unused := [
-        i for i in range(len(names)) if i not in (*position, *times) and re.search("^q|quat|rot|ang", plain[i])
-    ]:
+    times = [i for pattern in _TIME for i in take((pattern,), "t") if np.any(table.numbers[:, i])]
+    columns = Columns(position, next(iter(times), None), None, orientation, kind if orientation else None, units)
+    if columns.time is not None and "sec" in names[columns.time].lower():
+        columns.nanoseconds = next(iter(take((".*(nsecs?|nanosec)",), "t")), None)
+    unread = [i for i, name in left.items() if re.search(_LIKE_A_TURN, name) and not re.fullmatch(r"q[0-9]", name)]
+    if unread and not orientation:
         raise BadInput(
-            f"I don't know the column {names[unused[0]]!r}. Name orientations qx, qy, qz, qw or roll, pitch, yaw."
+            f"I don't know the column {names[unread[0]]!r}. Name orientations qx, qy, qz, qw or roll, pitch, yaw."
         )
     return columns
 

@@ -62,7 +62,7 @@ def _positions(table: Table, columns: Columns, units: str | None) -> tuple[Array
     stated = {columns.units[i] for i in columns.position if columns.units.get(i) in METRES_IN}
     if len(stated) > 1 and not units:
         raise BadInput(f"its x, y and z are in different units ({', '.join(sorted(stated))}).")
-    units = units or next(iter(stated), "m")
+    units = units or next(iter(stated), table.units or "m")
     positions = table.numbers[:, columns.position] * METRES_IN[units]
     if (size := np.ptp(positions, axis=0).max()) > LARGEST:
         raise BadInput(
@@ -125,7 +125,7 @@ def _times(table: Table, columns: Columns) -> tuple[Array, str] | None:
         raise BadInput("its time never advances.")
     unit, step = columns.units.get(columns.time), np.median(steps)
     if unit not in SECONDS_IN:
-        if np.all(steps == 1) and len(raw) > 30:  # a count of frames
+        if step == 1 and np.all(raw % 1 == 0) and len(raw) > 30:  # a count of frames
             return None
         unit = next(
             (unit for unit, seconds in SECONDS_IN.items() if step * seconds < (2 if len(raw) > 30 else 30)), "ns"

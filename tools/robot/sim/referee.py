@@ -12,6 +12,7 @@ from tools.robot.sim.simulator import Simulator
 from tools.robot.sim.world import Placed
 
 EPISODE_STEPS = 500
+NOWHERE = Placed("", -1, [], None, [])  # a target that is not what the camera took it for
 LOOSE_JUDGES: dict[str, type[LiftJudge | PlaceJudge | PourJudge]] = {
     "pick_up": LiftJudge,
     "place": PlaceJudge,
@@ -29,7 +30,7 @@ class SimulatorReferee:
         if action not in LOOSE_JUDGES:
             return self._joint_judge(name, action, points)
         item, receiver = self._object_at(name, points), self._object_at(*target) if target else None
-        return LOOSE_JUDGES[action](self._simulator, None if target and not receiver else item, receiver)
+        return LOOSE_JUDGES[action](self._simulator, item, receiver if receiver or not target else NOWHERE)
 
     def _object_at(self, name: str, points: Array) -> Placed | None:
         """The smallest object whose box holds the points, unless it is known to be something else."""
