@@ -4,11 +4,12 @@ import json
 from collections import deque
 from collections.abc import Callable
 from typing import Any
+from uuid import uuid4
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelCallLimitMiddleware, dynamic_prompt
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 from langchain_core.tools import StructuredTool
 
 from assistant.built_in_model import BuiltInModel
@@ -64,6 +65,15 @@ class Agent:
         if remember:
             self._turns.append([*messages[len(history) :], AIMessage(reply)])
         return reply, self._calls
+
+    def note(self, text: str, reply: str, calls: list[Call]) -> None:
+        """A turn that was answered without the model, of which it should still know."""
+        turn: list[AnyMessage] = [HumanMessage(text)]
+        for call in (call for call in calls if call.moves):
+            key = f"call_{uuid4().hex}"
+            turn.append(AIMessage("", tool_calls=[{"name": call.tool, "args": call.args, "id": key}]))
+            turn.append(ToolMessage(json.dumps(call.result), name=call.tool, tool_call_id=key))
+        self._turns.append([*turn, AIMessage(reply)])
 
     def forget(self) -> None:
         self._turns.clear()

@@ -10,16 +10,20 @@ from typing import Any, Self
 from PIL import Image
 
 from assistant.agent import Agent
+from assistant.built_in_model import BuiltInModel
 from assistant.chat_models import chat_model
+from assistant.goal_turn import pursue_goal
 from assistant.home import home_folder
 from assistant.report import report
 from assistant.toolbox import TOOLS, Call, refusal, run_tool
 from assistant.understanding import Situation, means_stop, means_yes, verdict
+from assistant.vision_reader import VisionReader
 from tools.affordance.memory import Memory
 from tools.cell.cell import Cell
 from tools.cell.workplace import Workplace
 from tools.errors import BadInput, UnknownName
 from tools.events import Listener
+from tools.perception.photos import Photo, read_photo
 from tools.robot.sim.referee import SimulatorReferee
 from tools.robot.sim.scene_file import load_scene
 from tools.robot.sim.simulator import Simulator
@@ -58,26 +62,31 @@ class Assistant:
         self.home = home_folder(home)
         self.on_event = on_event
         memory = Memory(self.home)
-        self._agent = Agent(chat_model(model, base_url))
+        talker = chat_model(model, base_url)
+        self._agent, reader = (
+            Agent(talker),
+            None if isinstance(talker, BuiltInModel) else VisionReader(talker, str(model)),
+        )
         self._simulator = Simulator(load_scene(scene, seed))
         self._simulator.pace = pace
         referee = SimulatorReferee(self._simulator)
         self._cell = Cell(
             Workplace(
                 self._simulator, referee, memory, seed, lambda event: self.on_event(event) if self.on_event else None
-            )
+            ),
+            reader,
         )
         self._busy = threading.Lock()
         self._stops = 0
         self._asked: Call | None = None  # a `forget` that waits for the person's next words
 
-    def chat(self, text: str, images: Sequence[str | Path | Image.Image] = ()) -> Reply:
-        _check_request(text, images)
+    def chat(self, text: str, images: Sequence[Photo] = ()) -> Reply:
+        pictures = _check_request(text, images)
         if means_stop(text):
             self.stop()
         with self._request() as stops:
             asked, self._asked = self._asked, None
-            if answer := self._answer(asked, text):
+            if not pictures and (answer := self._answer(asked, text)):
                 call = run_tool(self._cell, *answer)
                 return Reply(report(call.tool, call.result), [call])
 
@@ -86,20 +95,26 @@ class Assistant:
                     return Call(name, args, refusal("I was told to stop, so I did not start on this."))
                 return run_tool(self._cell, name, _unconfirmed(args))
 
+            if pictures:
+                reply = Reply(*pursue_goal(text, pictures, run, self._situation()))
+                self._agent.note(f"(a goal picture) {text}", reply.text, reply.calls)
+                return reply
             reply = Reply(*self._agent.respond(text, run, self._situation()))
             self._asked = next((call for call in reply.calls[::-1] if call.result.get("needs_confirmation")), None)
             return reply
 
-    def plan(self, text: str, images: Sequence[str | Path | Image.Image] = ()) -> list[Call]:
+    def plan(self, text: str, images: Sequence[Photo] = ()) -> list[Call]:
         """The calls that `chat` would make. Nothing moves or is remembered."""
-        _check_request(text, images)
+        pictures = _check_request(text, images)
+
+        def run(name: str, args: dict[str, Any]) -> Call:
+            return run_tool(self._cell, name, _unconfirmed(args), dry=True)
+
         with self._busy:
-            _, calls = self._agent.respond(
-                text,
-                lambda name, args: run_tool(self._cell, name, _unconfirmed(args), dry=True),
-                self._situation(),
-                remember=False,
-            )
+            if pictures:
+                _, calls = pursue_goal(text, pictures, run, self._situation())
+            else:
+                _, calls = self._agent.respond(text, run, self._situation(), remember=False)
         return [call for call in calls if not call.result.get("refused")]
 
     def call(self, tool: str, /, **args: Any) -> Call:
@@ -130,6 +145,10 @@ class Assistant:
     def save_world(self, folder: str | Path) -> None:
         """Writes `world.mjb` and `qpos.npy`, for scoring."""
         self._simulator.save_world(Path(folder))
+
+    def example_goals(self) -> dict[str, Image.Image]:
+        """Goal pictures for the scene as it began, by what they show. They are only drawn; nothing moves."""
+        return self._simulator.example_goals()
 
     def warm_up(self) -> None:
         """Load the vision models now instead of during the first request."""
@@ -174,10 +193,13 @@ def _unconfirmed(args: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in args.items() if key != "confirm"}
 
 
-def _check_request(text: str, images: Sequence[object]) -> None:
-    if images:
-        raise BadInput("I can't read goal images. Say in words what you want.")
-    if not text.strip():
+def _check_request(text: str, images: Sequence[Photo]) -> list[Image.Image]:
+    """The pictures, read."""
+    images = [images] if isinstance(images, str | Path | Image.Image) else images
+    if len(images) > 2:
+        raise BadInput(f"I take a goal picture, or a before and a goal, but not {len(images)} pictures.")
+    if not text.strip() and not images:
         raise BadInput('The request is empty. Try "turn on the faucet".')
     if len(text) > MAX_REQUEST:
         raise BadInput(f"The request has {len(text):,} characters; the limit is {MAX_REQUEST:,}.")
+    return list(map(read_photo, images))

@@ -33,7 +33,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
     commands = parser.add_subparsers(dest="command")
     ask = commands.add_parser("ask", parents=[shared], help="make requests in the terminal")
-    ask.add_argument("text", nargs="+", metavar="TEXT", help="one request in words, or several, each in quotes")
+    ask.add_argument("text", nargs="*", metavar="TEXT", help="one request in words, or several, each in quotes")
+    ask.add_argument(
+        "--image", action="append", default=[], metavar="FILE", help="a goal picture; twice for before and goal"
+    )
     ask.add_argument("--json", action="store_true", help="print the reply and the tool calls as JSON")
     teach = commands.add_parser("teach", parents=[shared], help="learn a new action from a recording")
     teach.add_argument("action", metavar="ACTION", help="its name")
@@ -48,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     teach.add_argument("--json", action="store_true", help="print the result as JSON")
     bench = commands.add_parser("bench", help="measure the published figures")
-    bench.add_argument("suite", metavar="SUITE", help="faucets, paper or kdap")
+    bench.add_argument("suite", metavar="SUITE", help="faucets, paper, kdap or seeing")
     bench.add_argument("--scenes", type=Path, metavar="FOLDER", help="scene files with faucets or vessels of your own")
     bench.add_argument("--full", action="store_true", help="at the size of the published figures")
     bench.add_argument("--seed", type=int, default=argparse.SUPPRESS, help="the first seed")
@@ -70,14 +73,18 @@ def main(argv: Sequence[str] | None = None) -> int:
             from assistant.teach_command import teach
 
             return teach(args, settings)
+        if args.command == "ask" and not (args.text or args.image):
+            raise BadInput("Give a request in words, or a goal picture with --image. See `affordant ask --help`.")
 
         from assistant.api import Assistant
+        from tools.perception.photos import read_photo
 
+        pictures = list(map(read_photo, getattr(args, "image", ())))
         with Assistant(**settings, pace=None if args.command else PAGE_PACE) as robot:
             if args.command == "ask":
                 from assistant.terminal import ask
 
-                return ask(robot, args.text, args.json)
+                return ask(robot, args.text, pictures, args.json)
             from assistant.server import serve
 
             serve(robot, args.port, open_browser=not args.no_browser, model=settings.get("model"))

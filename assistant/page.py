@@ -5,10 +5,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import gradio as gr
+from PIL import Image, ImageOps
 
 from assistant.api import MAX_REQUEST, Assistant
 from assistant.prompts import LANGUAGE
@@ -17,6 +19,7 @@ from assistant.teach_panel import teach_panel
 from assistant.transcript import IDLE, Entry, Transcript
 from assistant.understanding import means_stop
 from tools.errors import AffordantError
+from tools.perception.photos import Photo, read_photo
 
 CSS = """
 #live { width: 100%; aspect-ratio: 4 / 3; border-radius: 8px; background: #8884; margin: 0; }
@@ -84,6 +87,19 @@ class Page:
                         autofocus=True,
                         submit_btn=True,
                     )
+                    upload = gr.UploadButton(
+                        "Upload a goal picture (or a before and a goal)", size="sm", file_count="multiple"
+                    )
+                    goals = gr.Gallery(
+                        label="Or click a goal picture",
+                        columns=3,
+                        height=150,
+                        allow_preview=False,
+                        buttons=[],
+                        format="jpeg",
+                        elem_id="goals",
+                        interactive=False,
+                    )
                     with gr.Row():
                         examples = [gr.Button(text, size="sm", min_width=150) for text in LANGUAGE["examples"]]
 
@@ -94,6 +110,10 @@ class Page:
             )
             for button in examples:
                 button.click(self._send, button, shown, trigger_mode="multiple", **quiet)
+            upload.upload(self._send_pictures, [request, upload], shown, **quiet)
+            upload.upload(lambda: "", None, request, **quiet)
+            goals.select(self._send_example, None, shown, **quiet)
+            blocks.load(lambda: [(picture, name) for name, picture in self._goals.items()], None, goals, **quiet)
             with talk:
                 teach_panel(self._robot, self._call, shown, quiet)
             stop.click(self._robot.stop, queue=False, **quiet)
@@ -106,6 +126,23 @@ class Page:
             self._robot.stop()
         elif text.strip():
             self._start(lambda: self._robot.chat(text).text, text)
+        yield from self._follow()
+
+    @cached_property
+    def _goals(self) -> dict[str, Image.Image]:
+        return self._robot.example_goals()
+
+    def _send_example(self, event: gr.SelectData) -> Iterator[View]:
+        yield from self._send_pictures("", [list(self._goals.values())[event.index]])
+
+    def _send_pictures(self, text: str, photos: list[Photo]) -> Iterator[View]:
+        def answer() -> str:
+            pictures = list(map(read_photo, photos[:3]))
+            for picture in pictures:
+                self._transcript.add("user", ImageOps.contain(picture, (640, 640)))
+            return self._robot.chat(text, pictures).text
+
+        self._start(answer, text.strip())
         yield from self._follow()
 
     def _call(self, tool: str, args: dict[str, Any]) -> Iterator[View]:

@@ -7,3 +7,4 @@ _FOLDER = Path(__file__).resolve().parents[1] / "prompts"
 
 SYSTEM_PROMPT = (_FOLDER / "system.md").read_text(encoding="utf-8")
 LANGUAGE = tomllib.loads((_FOLDER / "built_in.toml").read_text(encoding="utf-8"))
+GOAL_PROMPT = (_FOLDER / "goal.md").read_text(encoding="utf-8")

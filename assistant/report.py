@@ -79,6 +79,24 @@ def _spill(result: Result) -> str:
     return (f" I spilled {_count(result['spilled'], 'ball')}." if result.get("spilled") else "") + left
 
 
+def _inferred(result: Result) -> str:
+    failed = f"{result['reader_failed']} I compared the pictures myself. " if "reader_failed" in result else ""
+    if not result["success"]:
+        return f"{failed}{result['reason']}. What would you like me to do?"
+    steps = [
+        f"{_verb(call)} the {call['object']}" + (f" (target: the {call['target']})" if "target" in call else "")
+        for call in result["calls"]
+    ]
+    unclear = (
+        f" In the picture, {'; '.join(result['unclear'])}. What should I do about that?" if result["unclear"] else ""
+    )
+    if steps:
+        return f"{failed}The picture asks me to {', then '.join(steps)}.{unclear}"
+    return (
+        (failed + unclear).strip() if unclear else f"{failed}It is already so: I find no difference from the picture."
+    )
+
+
 def _rested(result: Result) -> str:
     down = ""
     if "put_down" in result:
@@ -161,6 +179,7 @@ def _count(number: int, noun: str, one: str = "1") -> str:
 _REPORTS = {
     "look": _looked,
     "act": _acted,
+    "infer_goal": _inferred,
     "practise": _practised,
     "rest": _rested,
     "guide": _guided,

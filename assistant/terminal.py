@@ -6,15 +6,16 @@ import sys
 from dataclasses import asdict
 from functools import partial
 
+from PIL import Image
 from tqdm import tqdm
 
 from assistant.api import Assistant, Reply
 from tools.events import Attempted, Event, Status
 
 
-def ask(robot: Assistant, words: list[str], as_json: bool) -> int:
-    """Prints the replies and returns the exit status."""
-    several = all(" " in text.strip() for text in words)
+def ask(robot: Assistant, words: list[str], pictures: list[Image.Image], as_json: bool) -> int:
+    """Prints the replies and returns the exit status. The pictures go with the first request."""
+    several = words and all(" " in text.strip() for text in words)
     replies: list[Reply] = []
     interrupted = False
 
@@ -28,7 +29,7 @@ def ask(robot: Assistant, words: list[str], as_json: bool) -> int:
     for text in words if several else [" ".join(words)]:
         with tqdm(unit="attempt", leave=False, bar_format="{desc} [{elapsed}]", disable=None) as bar:
             robot.on_event = partial(_show, bar=bar)
-            replies.append(robot.chat(text))
+            replies.append(robot.chat(text, [] if replies else pictures))
         if not as_json:
             print(replies[-1].text, flush=True)
         if interrupted or replies[-1].failed:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
+from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
@@ -16,6 +17,7 @@ from tools.cell.teaching import check_not_same
 from tools.errors import BadInput, UnknownName
 from tools.events import Result
 from tools.motion.recordings import read_recording
+from tools.perception.photos import read_photo
 from tools.skills.lessons import new_action_name
 from tools.vocabulary import ACTIONS, METHODS, OBJECTS, known_task
 
@@ -61,6 +63,7 @@ class Act(Tool):
     target: str | None = Field(None, description="What to pour into, or to place on or in. Leave out for the table.")
     method: str = Field("auto", description=f"One of: {', '.join(METHODS)}. Leave out unless the person names one.")
     max_attempts: int = Field(40, ge=1, le=1000)
+    at: SkipJsonSchema[tuple[float, float] | None] = None  # from a goal picture; a model would only guess
 
     def check(self, cell: Cell) -> dict[str, Order]:
         return {"order": check_order(Order(**self.model_dump()), cell.place.lessons, cell.place.holding)}
@@ -79,6 +82,20 @@ class Practise(Tool):
     def check(self, cell: Cell) -> dict[str, Any]:
         asked = Order(*known_task(self.object, self.action), self.target)
         return self.model_dump() | {"target": check_order(asked, cell.place.lessons, None).target}
+
+
+class InferGoal(Tool):
+    """The calls of `act` that lead from the camera's view, or from `before`, to a goal picture. Nothing moves."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+    moves: ClassVar[bool] = False
+    for_models: ClassVar[bool] = False  # it runs by itself on a request that has a picture
+    goal: Image.Image | Path
+    before: Image.Image | Path | None = None
+    words: str = ""
+
+    def check(self, cell: Cell) -> dict[str, Any]:
+        return {"goal": read_photo(self.goal), "before": self.before and read_photo(self.before), "words": self.words}
 
 
 class Rest(Tool):
@@ -137,6 +154,7 @@ class Forget(Recall):
 TOOLS: dict[str, type[Tool]] = {
     "look": Look,
     "act": Act,
+    "infer_goal": InferGoal,
     "practise": Practise,
     "rest": Rest,
     "guide": Guide,
@@ -156,7 +174,13 @@ def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> 
         result = {"planned": True} if dry and tool.moves else getattr(cell, name)(**checked)
     except BadInput as error:
         result = refusal(str(error))
-    return Call(name, {key: str(value) if isinstance(value, Path) else value for key, value in args.items()}, result)
+    return Call(name, {key: _plain(value) for key, value in args.items()}, result)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Image.Image):
+        return f"a picture of {value.width} x {value.height}"
+    return str(value) if isinstance(value, Path) else value
 
 
 def refusal(reason: str) -> Result:

@@ -78,6 +78,38 @@ def understand(text: str, topic: str | None, situation: Situation | None = None)
     return reading
 
 
+@dataclass(frozen=True)
+class Wish:
+    moves: bool
+    only: set[str]  # if not empty, the objects to act on
+    spared: set[str]
+
+
+def about_a_picture(text: str, situation: Situation) -> Wish:
+    """A picture by itself is a request. Words keep it one only if they ask for something, and forbid or question nothing."""
+    words = " ".join(re.findall(r"\w+", " ".join(_sentences(text))))
+    sparing = rf"\b({WORDS['excepting']})( for| the)* ({'|'.join(word for name in OBJECTS for word in (name, *OBJECTS[name]))})\b"
+    spared, words = (
+        {str(object_named(found[-1])) for found in re.findall(sparing, words)},
+        re.sub(sparing, "", words).strip(),
+    )
+    words = re.sub(r"\bbefore (and|to) after\b", "goal", words)
+    only = {name for word in re.findall(r"watering can|\w+", words) if word != "can" and (name := object_named(word))}
+    doubt = re.match(rf"({WORDS['questions']})\b", _trim(words)) or _has("negation", words) or _has("hedges", words)
+    doubt = (
+        doubt
+        or means_stop(text)
+        or any(re.fullmatch(WORDS["retractions"], clause) for each in _sentences(text) for _, clause in _clauses(each))
+    )
+    asks = (
+        not words
+        or words in ("this", "alone")
+        or _has("wishing", words)
+        or any(tool == "act" for tool, _ in understand(text, None, situation).steps)
+    )
+    return Wish(bool(asks and not doubt), only, spared)
+
+
 def check_unused(name: str) -> None:
     """A taught action must not take over words that already mean something."""
     words = name.replace("_", " ")

@@ -16,7 +16,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Picture:
-    name: str  # view, mask, heat_map, part or replay
+    name: str  # view, mask, heat_map, part, replay or change
     caption: str
     image: Image.Image
 

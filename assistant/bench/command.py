@@ -8,25 +8,26 @@ from pathlib import Path
 from assistant.bench.faucets import bench_faucets
 from assistant.bench.kdap import bench_kdap
 from assistant.bench.paper import bench_paper
+from assistant.bench.seeing import bench_seeing
 from tools.errors import BadInput, UnknownName
 from tools.perception.eyes import download_models
 from tools.robot.sim.scene_file import load_scene
 
-SUITES = {"faucets": bench_faucets, "paper": bench_paper, "kdap": bench_kdap}
+SUITES = {"faucets": bench_faucets, "paper": bench_paper, "kdap": bench_kdap, "seeing": bench_seeing}
 FIRST_SEED = 80_000  # the design was tuned on seeds under 1,000
 
 
 def bench(suite: str, folder: Path | None, full: bool, seed: int | None, out: Path, as_json: bool) -> None:
     if suite not in SUITES:
         raise UnknownName("suite", suite, SUITES)
-    scenes = sorted(folder.glob("*.toml")) if folder else []
+    scenes = sorted(folder.rglob("*.toml")) if folder else []
     if folder and not scenes:
         raise BadInput(f"There is no scene file (*.toml) in {folder}.")
     for scene in scenes:  # a mistake should show now, not after ten minutes
         objects = load_scene(scene, 0).objects
         if suite == "kdap" and (objects[0].fixed or (objects[0].balls and len(objects) < 2)):
             raise BadInput(f"{scene} must list a free vessel first and then, if that has balls, a bowl.")
-        if suite != "kdap" and not any(item.joints for item in objects):
+        if suite in ("faucets", "paper") and not any(item.joints for item in objects):
             raise BadInput(f"{scene} has no joint to score.")
     try:
         out.mkdir(parents=True, exist_ok=True)

@@ -81,11 +81,14 @@ def _shifted(trial: VesselTrial, path: Path, rng: np.random.Generator) -> Path:
     return write_scene(path, {"object": [vessel, *[{"model": "bowl", "pos": [0.5, -0.28, 0]}] * pouring]})
 
 
+def name_in(file: str) -> str | None:
+    """The object that a file's name speaks of."""
+    return next(filter(None, map(object_named, re.findall("[a-z]+", Path(file).stem.lower()))), None)
+
+
 def _name_for(scene: Path, robot: Assistant) -> str:
     """What a person would call it: as its file does, or else as the robot does."""
-    named = [object_named(word) for word in re.findall("[a-z]+", scene.stem.lower())]
-    seen = (name for name in robot.call("look").result["objects"] if name != "bowl") if not any(named) else ()
-    return next(filter(None, [*named, *seen]), "mug")
+    return name_in(scene.name) or next((name for name in robot.call("look").result["objects"] if name != "bowl"), "mug")
 
 
 def _outlines(model: mujoco.MjModel, qpos: np.ndarray) -> tuple[mujoco.MjData, list[np.ndarray]]:

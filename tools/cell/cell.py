@@ -1,4 +1,4 @@
-"""The tools: look, act, practise, rest, guide, teach, recall and forget."""
+"""The tools: look, act, infer_goal, practise, rest, guide, teach, recall and forget."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,6 +11,7 @@ from PIL import Image
 from scipy.special import expit
 
 from tools.cell.errand import Order
+from tools.cell.goals import GoalReader, infer_goal
 from tools.cell.guiding import find_part, nudge, take_hold
 from tools.cell.handling import Handling
 from tools.cell.operating import Operating, proposer
@@ -30,8 +31,8 @@ from tools.vocabulary import ACTIONS, FITTINGS, HANDLING, STATE_AFTER, known_obj
 
 
 class Cell:
-    def __init__(self, place: Workplace) -> None:
-        self.place = place
+    def __init__(self, place: Workplace, goal_reader: GoalReader | None = None) -> None:
+        self.place, self._goal_reader = place, goal_reader
 
     def look(self, object: str | None = None) -> Result:
         """Nothing moves."""
@@ -66,6 +67,9 @@ class Cell:
                 OnPart(self.place, order, lesson, lesson.part) if lesson.part else Gesture(self.place, order, lesson)
             ).run()
         return (Handling if order.action in HANDLING else Operating)(self.place, order).run()
+
+    def infer_goal(self, goal: Image.Image, before: Image.Image | None, words: str) -> Result:
+        return infer_goal(self.place, goal, before, words, self._goal_reader)
 
     def rest(self) -> Result:
         """Put down what is held, and go home."""

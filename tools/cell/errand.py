@@ -18,6 +18,7 @@ class Order:
     target: str | None = None
     method: str = "auto"
     max_attempts: int = 40
+    at: tuple[float, float] | None = None  # x and y on the table, to place at
 
 
 class Errand:

@@ -22,7 +22,7 @@ from tools.skills.held import Held
 from tools.skills.judge import SUCCESS, Judge
 from tools.skills.lift import Lift, Usable
 from tools.skills.pour import Pour
-from tools.skills.put_down import put_down, resting_poses, spots_for
+from tools.skills.put_down import NEAR_ENOUGH, put_down, resting_poses, spots_for
 from tools.skills.shown import shown
 from tools.skills.survey import Survey
 
@@ -51,7 +51,8 @@ class Handling(Errand):
         self.loop = place.attempt_loop(self.judge)
         self._grasps = self._search("pick_up")
         place.arm.wait(0.0 if self._seen else 1.0)  # what is held has to be seen to hang
-        if self.judge.progress() > SUCCESS:
+        elsewhere = order.at is not None and np.linalg.norm(points[:, :2].mean(axis=0) - order.at) > NEAR_ENOUGH
+        if self.judge.progress() > SUCCESS and not elsewhere:
             return
         if order.action == "pick_up":
             put_down(self._carrier)  # a stop may have left it held, but not clear
@@ -96,11 +97,13 @@ class Handling(Errand):
         skill = Place(self._carrier)
         while not self.exhausted or self.loop.goes_on:
             if not (self._carrier.held or self._grasp()) or not (held := self._carrier.held):
-                return
-            self.loop.judge, rests = judge, resting_poses(held, spots_for(held, target))
+                raise GaveUp("I could not pick it up")
+            self.loop.judge, rests = judge, resting_poses(held, spots_for(held, target, at=self.order.at))
             attempt = next(self.loop.run(InOrder(rests), skill), None)
             if attempt is None:
-                raise GaveUp(f"I find no room for it {'there' if self.order.target else 'on the table'} within reach")
+                raise GaveUp(
+                    f"I find no room for it {'there' if self.order.target or self.order.at else 'on the table'} within reach"
+                )
             self.announce(attempt)
             if not self._carrier.held or self.attempts >= 3:
                 return

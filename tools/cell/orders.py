@@ -15,7 +15,9 @@ HANDLING_BASELINES = ("replay", "auto-kdap")
 
 def check_order(asked: Order, lessons: Lessons, holding: str | None) -> Order:
     """With every name as the robot has it. Raises `BadInput` if this can't be asked of the robot."""
-    object, action, target, method, max_attempts = astuple(asked)
+    object, action, target, method, max_attempts, at = astuple(asked)
+    if at and (action != "place" or (target and plain(target) not in TABLE)):
+        raise BadInput("Only place on the table takes a position.")
     if (action := action_name(action)) in lessons.names():
         if target:
             raise BadInput(f"The action {action} takes no target, but got {target!r}.")
@@ -29,7 +31,7 @@ def check_order(asked: Order, lessons: Lessons, holding: str | None) -> Order:
     methods = ("auto", "kdap") if action in HANDLING else METHODS
     if method not in methods + (HANDLING_BASELINES if action in HANDLING else FITTING_BASELINES):
         raise UnknownName(f"method for {action}:" if method in METHODS else "method", method, methods)
-    return Order(name, action, _target(name, action, target), method, max_attempts)
+    return Order(name, action, _target(name, action, target), method, max_attempts, at)
 
 
 def _target(name: str, action: str, words: str | None) -> str | None:

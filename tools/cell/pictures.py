@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
+from scipy.ndimage import binary_dilation
 from scipy.spatial import KDTree
 
 from tools.geometry.camera import Observation
-from tools.geometry.pose import Array, transform
-from tools.perception.sighting import Box, Sighting, square_around
+from tools.geometry.pose import Array, Mask, transform
+from tools.perception.sighting import Box, Sighting, box_of, square_around
 
 SPOT = 22  # px of radius
 CLOSE_UP = (480, 360)
@@ -21,6 +22,19 @@ def mask_picture(view: Observation, sighting: Sighting) -> Image.Image:
     picture = Image.fromarray(tinted)
     ImageDraw.Draw(picture).rectangle(np.add(sighting.box, (-3, -3, 2, 2)).tolist(), outline=TINT, width=2)
     return _close_up(picture, sighting.box)
+
+
+def change_picture(now: np.ndarray, goal: Array, where: Mask) -> Image.Image:
+    """The two side by side, close up, with what differs outlined."""
+    edge, both = (
+        binary_dilation(where, iterations=5) & ~binary_dilation(where, iterations=3),
+        Image.new("RGB", (968, 360), "white"),
+    )
+    for i, (label, colour) in enumerate((("now", now), ("goal", goal.clip(0, 255)))):
+        half = _close_up(Image.fromarray(np.where(edge[..., None], TINT, colour).astype(np.uint8)), box_of(where))
+        ImageDraw.Draw(half).text((8, 8), label, "white", font_size=28, stroke_width=2, stroke_fill="black")
+        both.paste(half, (488 * i, 0))
+    return both
 
 
 def heat_picture(view: Observation, heat: Array, box: Box) -> Image.Image:

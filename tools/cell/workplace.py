@@ -124,13 +124,24 @@ class Workplace:
 
     def sight(self, name: str, view: Observation, show: bool = True) -> Sighting:
         self.emit(Status(f"Looking for the {name}"))
-        on = self._worked_on
-        last_seen = on[1].points if on and on[0] == name else self.carrier.last_seen.get(name)
-        if (sighting := self.eyes.locate(view, name, last_seen, stays_put=name in FITTINGS)) is None:
+        if (sighting := self.eyes.locate(view, name, self._last_seen(name), stays_put=name in FITTINGS)) is None:
             raise NotFound(name)
         if show:
             self.emit(Picture("mask", f"I found the {name}.", mask_picture(view, sighting)))
         return sighting
+
+    def everything_in(self, view: Observation) -> list[Sighting]:
+        """With what has been worked on, even if it no longer looks the part."""
+        seen = self.eyes.finder.find_all(view)
+        for name in FITTINGS:
+            last_seen = self._last_seen(name)
+            if last_seen is not None and not any(each.name == name for each in seen):
+                seen = [*seen, *filter(None, [self.eyes.locate(view, name, last_seen)])]
+        return seen
+
+    def _last_seen(self, name: str) -> Array | None:
+        on = self._worked_on
+        return on[1].points if on and on[0] == name else self.carrier.last_seen.get(name)
 
     def points_of(self, name: str) -> Array:
         """In the world. While something is held, the rest is as it was seen before the arm came into the picture."""

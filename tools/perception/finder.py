@@ -62,8 +62,20 @@ def _kernel(a: Descriptions, b: Descriptions) -> Array:
 class ExampleFinder:
     def __init__(self, describer: Describer, examples: Examples) -> None:
         self._describer, self._examples = describer, examples
+        self._last: tuple[Observation, list[Sighting]] | None = None
 
     def find_all(self, view: Observation) -> list[Sighting]:
+        """A frame with the very colours of the last one, from the same place, gets the same answer at once."""
+        last = self._last
+        if not (
+            last
+            and np.array_equal(last[0].colour, view.colour)
+            and np.array_equal(last[0].T_world_camera, view.T_world_camera)
+        ):
+            last = self._last = view, self._find_all(view)
+        return list(last[1])
+
+    def _find_all(self, view: Observation) -> list[Sighting]:
         regions = propose_regions(view)
         if not regions:
             return []

@@ -1,6 +1,6 @@
 """Chooses where and which way round to put down what is held."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from tools.geometry.pose import UP, Array, exp, pose
 from tools.skills.carry import Carrier, Place
 from tools.skills.held import Held
 
+NEAR_ENOUGH = 0.04  # m from a position that was asked for
 TURNS = np.radians([0, 45, -45, 90, -90])
 
 
@@ -27,7 +28,7 @@ def put_down(carrier: Carrier, turned_to_arm: bool = False) -> None:
         raise GaveUp(f"I find nowhere within reach to put the {carrier.held.name} down")
 
 
-def spots_for(held: Held, target: Array | None, back: bool = False) -> Array:
+def spots_for(held: Held, target: Array | None, back: bool = False, at: Sequence[float] | None = None) -> Array:
     """(n, 3) on or in the target's points, or on the table. With `back`, where it stood comes first in any case."""
     foot = held.points[held.points[:, 2] < held.points[:, 2].min() + 0.012, :2]
     radius = float(np.quantile(np.linalg.norm(foot, axis=1), 0.9))
@@ -36,7 +37,11 @@ def spots_for(held: Held, target: Array | None, back: bool = False) -> Array:
     seen = held.view.points[held.view.valid]
     seen = seen[np.linalg.norm(seen[:, :2], axis=1) < 0.9]
     table = table_height(seen)
-    spots = level_spots(seen[np.abs(seen[:, 2] - table) < 0.004], radius + 0.01, held.stood_at)
+    spots = level_spots(
+        seen[np.abs(seen[:, 2] - table) < 0.004], radius + 0.01, np.r_[at, table] if at else held.stood_at
+    )
+    if at:
+        return spots[np.linalg.norm(spots[:, :2] - at, axis=1) < NEAR_ENOUGH]
     return np.r_[[held.stood_at], spots] if back or abs(held.stood_at[2] - table) < 0.004 else spots
 
 

@@ -80,6 +80,18 @@ class Simulator:
             self._drawn[camera] = (qpos, colour)
         return Image.fromarray(colour)
 
+    def imagine(self, qpos: Array) -> Image.Image:
+        """The fixed camera's view if things stood otherwise. It is only drawn; nothing moves."""
+        return Image.fromarray(self._render("fixed", qpos)[0])
+
+    def example_goals(self) -> dict[str, Image.Image]:
+        goals = {}
+        for item in [item for item in self.world.objects if item.joints][:4]:
+            qpos = self.world.start_qpos.copy()
+            qpos[self.model.jnt_qposadr[item.joints[0]]] = self.model.jnt_range[item.joints[0], 1]
+            goals[f"{item.name} {'on' if item.name == 'faucet' else 'open'}"] = self.imagine(qpos)
+        return goals
+
     def state(self) -> ArmState:
         data = self.data
         # As on the real arm, the wrench is estimated from the joints' external torques, so it feels the elbow too.
@@ -190,8 +202,8 @@ class Simulator:
         self.shown_qpos = self.data.qpos.copy()
         self.last_second.append(self.shown_qpos)
 
-    def _render(self, camera: str) -> tuple[np.ndarray, np.ndarray]:
-        qpos, rgba = self.shown_qpos, self.model.geom_rgba.copy()
+    def _render(self, camera: str, qpos: Array | None = None) -> tuple[np.ndarray, np.ndarray]:
+        qpos, rgba = self.shown_qpos if qpos is None else qpos, self.model.geom_rgba.copy()
         for item in self.world.objects:
             if item.water is not None and item.joints and (flow := self.openness(item.joints, qpos).max()) >= DRIP:
                 rgba[item.water, 3] = 0.3 + 0.45 * flow

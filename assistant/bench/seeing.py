@@ -1,0 +1,114 @@
+"""`affordant bench seeing`: names to masks, and goal pictures to calls."""
+
+import json
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from assistant.api import Assistant
+from assistant.bench.figures import Figure, mean, share
+from assistant.bench.goal_cases import goal_cases
+from assistant.bench.trials import in_parallel
+from assistant.bench.variations import vary
+from assistant.bench.vessels import name_in
+from tools.motion.arm import Arm
+from tools.perception.eyes import default_eyes
+from tools.robot.sim.scene_file import load_scene
+from tools.robot.sim.simulator import Simulator
+from tools.vocabulary import FITTINGS, OBJECTS
+
+OPENED = ((), (), ("faucet",), ("drawer",), (), ("cabinet", "faucet"))  # before the picture is read, by turns
+
+
+@dataclass(frozen=True)
+class Named:
+    scene: str
+    seed: int
+    name: str
+    iou: float | None  # None if it is absent
+    found: bool
+
+
+@dataclass(frozen=True)
+class Read:
+    seed: int
+    kind: str
+    spoiled: str
+    right: bool
+    acts: list[str]
+    seconds: float
+
+
+def bench_seeing(scenes: Sequence[Path], full: bool, first_seed: int, out: Path) -> list[Figure]:
+    rng, seeds = np.random.default_rng(first_seed), range(first_seed, first_seed + (15 if full else 6))
+    with tempfile.TemporaryDirectory() as folder:
+        given = [
+            (str(vary(scene, Path(folder), rng, i % 2 == 1)), 0) for scene in scenes for i in range(2 if full else 1)
+        ]
+        named = list(chain(*in_parallel(_name_all, [*(("kitchen", seed) for seed in seeds), *given], "names")))
+    read = list(chain(*in_parallel(_read_goals, seeds, "goals")))
+    (out / "seeing.json").write_text(json.dumps([*map(asdict, named), *map(asdict, read)], indent=1))
+
+    def outlined(generated: bool) -> list[bool]:
+        return [each.iou >= 0.8 for each in named if each.iou is not None and (each.scene == "kitchen") == generated]
+
+    idle = [each for each in read if each.kind in ("unchanged", "unrelated")]
+    return [
+        share("generated kitchens: found with an IoU of 0.8", outlined(True), 0.97),
+        *([share("given scenes: found with an IoU of 0.8", outlined(False), 0.9)] if scenes else []),
+        share("an absent object is not found", [not each.found for each in named if each.iou is None], 0.98),
+        share("goal pictures with a change, read rightly", [each.right for each in read if each not in idle], 0.95),
+        share("unchanged or unrelated pictures that move nothing", [not each.acts for each in idle], 1.0),
+        share("unchanged or unrelated pictures, told apart", [each.right for each in idle]),
+        mean("seconds to read a goal picture, one core", [each.seconds for each in read]),
+    ]
+
+
+def _name_all(task: tuple[str, int]) -> list[Named]:
+    """Asks for every name that there is. Of a scene file, only the first object is scored as present."""
+    simulator = Simulator(load_scene(*task))
+    view, eyes, named = Arm(simulator).observe(), default_eyes(lambda _: None), []
+    present = {
+        item.name if item.name in OBJECTS else "faucet" if item.joints else name_in(item.name): item
+        for item in simulator.world.objects
+    }
+    for name in OBJECTS:
+        item = present.get(name)
+        if item and task[0] != "kitchen" and item is not simulator.world.objects[0]:
+            continue
+        sighting, iou = eyes.locate(view, name), None
+        if item:
+            # A request for a drawer or a door may mean its front alone, and one for a faucet is not for its sink.
+            bodies = [item.body, *(simulator.model.jnt_bodyid[item.joints] if name in ("drawer", "cabinet") else ())]
+            truths = [simulator.true_mask(body) & view.valid for body in bodies]
+            truths += [truths[0] & (view.points[..., 2] > 0.012)] * (name == "faucet")
+            iou = (
+                max((truth & sighting.mask).sum() / (truth | sighting.mask).sum() for truth in truths)
+                if sighting
+                else 0.0
+            )
+        named.append(Named(*task, name, iou, sighting is not None))
+    simulator.close()
+    return named
+
+
+def _read_goals(seed: int) -> list[Read]:
+    opened, read = OPENED[seed % len(OPENED)], []
+    with tempfile.TemporaryDirectory() as home, Assistant("kitchen", seed, home) as robot:
+        opened = tuple(
+            name for name in opened if robot.call("act", object=name, action=FITTINGS[name][0]).result["success"]
+        )
+        for case in goal_cases(seed, opened):
+            began = time.perf_counter()
+            reading, *acts = robot.plan("", [case.picture])
+            pairs = {(call.args["object"], call.args["action"]) for call in acts}
+            right = pairs == case.wanted and reading.result["success"] == (case.kind != "unrelated")
+            read.append(
+                Read(seed, case.kind, case.spoiled, right, sorted(map(" ".join, pairs)), time.perf_counter() - began)
+            )
+    return read

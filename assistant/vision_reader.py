@@ -1,0 +1,53 @@
+"""Reads a goal picture with a vision model, through the OpenAI-compatible API."""
+
+import base64
+import io
+from collections.abc import Sequence
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import HumanMessage
+from PIL import Image, ImageOps
+from pydantic import BaseModel
+
+from assistant.chat_models import ModelError
+from assistant.prompts import GOAL_PROMPT
+from tools.cell.goals import Reading
+from tools.errors import SetupError
+from tools.vocabulary import ACTIONS
+
+LARGEST = 1024  # px a side
+MOST_STEPS = 8
+
+
+class Step(BaseModel):
+    object: str
+    action: str
+    target: str | None
+
+
+class Answer(BaseModel):
+    same_place: bool
+    steps: list[Step]
+
+
+class VisionReader:
+    def __init__(self, model: BaseChatModel, name: str) -> None:
+        self._model, self.name = model, name
+
+    def read(self, now: Image.Image, goal: Image.Image, words: str, objects: Sequence[str]) -> Reading:
+        prompt = GOAL_PROMPT.format(objects=", ".join(objects), actions=", ".join(ACTIONS), words=words or "nothing")
+        pictures = [{"type": "image_url", "image_url": {"url": _data_url(each)}} for each in (now, goal)]
+        try:
+            asking = self._model.with_structured_output(Answer, method="json_schema")
+            answer = Answer.model_validate(asking.invoke([HumanMessage([{"type": "text", "text": prompt}, *pictures])]))
+        except (
+            Exception
+        ) as error:  # a server without vision, a refusal and a malformed answer each fail in their own way
+            raise SetupError(str(ModelError(error))) from None
+        return Reading(answer.same_place, [step.model_dump() for step in answer.steps[:MOST_STEPS]])
+
+
+def _data_url(picture: Image.Image) -> str:
+    small = ImageOps.contain(picture, (LARGEST, LARGEST)) if max(picture.size) > LARGEST else picture
+    small.save(jpeg := io.BytesIO(), "JPEG", quality=88)  # which writes no EXIF unless it is given some
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"

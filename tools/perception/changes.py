@@ -1,0 +1,141 @@
+"""Tells from a difference what has happened to each object."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tools.geometry.camera import Observation
+from tools.geometry.cloud import downsample
+from tools.geometry.pose import UP, Array, Mask, unit
+from tools.perception.alignment import Aligned
+from tools.perception.difference import Difference, grown, hue, pieces
+from tools.perception.sighting import Sighting
+from tools.vocabulary import FITTINGS, VESSELS
+
+DRY, RUNNING = 0.035, 0.05  # of blue in the hue, above what lies to both sides
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    object: str
+    kind: str  # running, dry, other_state, lifted, on, moved or gone
+    where: Mask
+    target: str | None = None  # of `on`
+    to: Array | None = None  # (2,) of `moved`
+
+
+def find_changes(view: Observation, seen: Sequence[Sighting], diff: Difference) -> list[Change]:
+    """One for each name at most, as a request means the likeliest object of a name."""
+    named = {sighting.name: sighting for sighting in reversed(seen)}
+    clouds = {name: view.points[sighting.mask & view.valid] for name, sighting in named.items()}
+    changes = [
+        change
+        for name, sighting in named.items()
+        if name not in FITTINGS and (change := _free_object(view, sighting, diff, clouds))
+    ]
+    taken = np.any([np.zeros_like(diff.known), *(grown(change.where, 8) for change in changes)], axis=0)
+    if "faucet" in named and (change := _faucet(view, named["faucet"], diff, taken)):
+        changes.append(change)
+    return [*changes, *_furniture(view, [named[name] for name in ("drawer", "cabinet") if name in named], diff, taken)]
+
+
+def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds: dict[str, Array]) -> Change | None:
+    name, body = sighting.name, grown(sighting.mask, -2) & view.valid
+    shown = body & diff.known
+    if not body.any():
+        return None
+    own = np.median(hue(diff.ours[body]), axis=0)
+    alike = (np.linalg.norm(hue(diff.theirs) - own, axis=2) < 0.03) & diff.known
+    hidden, vacated = shown.sum() < 0.5 * body.sum(), (diff.changed & ~alike)[shown].mean() if shown.any() else 0.0
+    if vacated < 0.2 and not hidden:
+        return None
+    fresh = grown(grown(alike & diff.changed & ~grown(body, 4), -2), 5)
+    arrived = pieces(fresh | (alike & body & grown(fresh, 40)), max(int(0.1 * body.sum()), 1))
+    if hidden:  # by the arm, which may be lifting it
+        arrived = [
+            each for each in arrived if (each & fresh & grown(body, 70)).any() and (each & grown(diff.arm, 12)).any()
+        ]
+    if not arrived:
+        return (
+            Change(name, "gone", sighting.mask)
+            if vacated > 0.75 and not hidden and not (grown(diff.arm, 10) & body).any()
+            else None
+        )
+    where, points = sighting.mask | arrived[0], clouds[name]
+    middle, there = points.mean(axis=0), np.median(view.points[arrived[0] & view.valid], axis=0)
+    # What the picture shows there lies somewhere on the ray through that pixel.
+    eye = -np.linalg.solve(diff.aligned.camera[:, :3], diff.aligned.camera[:, 3])
+    ray = unit(there - eye)
+
+    def at_height(z: float) -> Array:
+        return eye + ray * (z - eye[2]) / ray[2]
+
+    if (grown(diff.arm, 12) & arrived[0]).any():
+        return Change(name, "lifted", where)
+    tall = middle[2] - points[:, 2].min()
+    for other, cloud in clouds.items():
+        if other not in (name, "faucet"):
+            level = cloud[:, 2].min() if other in VESSELS else np.quantile(cloud[:, 2], 0.9)
+            top = cloud[cloud[:, 2] > np.quantile(cloud[:, 2], 0.7), :2]
+            if np.linalg.norm(top - at_height(level + tall)[:2], axis=1).min() < 0.02 or (
+                other in VESSELS
+                and np.linalg.norm(top.mean(axis=0) - at_height(level + tall)[:2]) < np.ptp(top, axis=0).max() / 2
+            ):
+                return Change(name, "on", where, other)
+    return Change(name, "moved", where, to=at_height(tall)[:2])
+
+
+def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask) -> Change | None:
+    """Water settles it. Where neither picture has any, a part that has gone from its place is a handle turned."""
+    columns = _columns_under(view.points[sighting.mask & view.valid])
+    ours = Aligned(view.colour, view.intrinsics @ np.linalg.inv(view.T_world_camera)[:3], 1.0)
+    now, then = _water(ours, columns, np.ones(3), view), _water(diff.aligned, columns, diff.gain, view)
+    if len(columns) and max(now.max(), then.max()) > RUNNING:
+        wet, other = (now, then) if now.max() > then.max() else (then, now)
+        column, stream = columns[wet.argmax()], np.zeros_like(taken)
+        u, v = view.project(column)[0].clip(0, np.array(taken.shape[::-1]) - 1).astype(int).T
+        stream[v, u] = True
+        beside = np.linalg.norm(columns[:, 0] - column[0], axis=1) < 0.008
+        if (
+            other[beside].max() > DRY
+            or other.max() > 1.5 * RUNNING
+            or (wet is now and (diff.arm | taken)[stream].mean() > 0.4)
+        ):
+            return None
+        return Change("faucet", "dry" if wet is now else "running", grown(stream, 6) | sighting.mask)
+    clear = ~taken & ~grown(diff.arm, 25)
+    left = pieces(grown(sighting.mask, -2) & diff.changed & clear, 40)
+    arrived = pieces(grown(diff.changed & ~grown(sighting.mask, 3), -1) & grown(sighting.mask, 60) & clear, 30)
+    return Change("faucet", "other_state", sighting.mask) if left and arrived else None
+
+
+def _columns_under(points: Array) -> Array:
+    """(k, n, 3): lines down from the parts of a faucet that reach out furthest."""
+    foot = points[points[:, 2] < points[:, 2].min() + 0.03].mean(axis=0)
+    reach = np.linalg.norm((points - foot)[:, :2], axis=1)
+    far = points[(reach > 0.55 * reach.max()) & (points[:, 2] > foot[2] + 0.02)]
+    spots = downsample(
+        np.concatenate([far[::3] * (1, 1, 0) + (x, y, 0) for x in (0, 0.008) for y in (-0.006, 0.006)]), 0.004
+    )
+    return spots[:, None] + np.outer(np.linspace(foot[2] - 0.1, foot[2] + 0.05, 30), UP)
+
+
+def _water(picture: Aligned, columns: Array, gain: Array, view: Observation) -> Array:
+    """How much bluer than its sides each line is, over the part of it that is most so."""
+    if not len(columns):
+        return np.zeros(0)
+    sideways = 0.017 * view.T_world_camera[:3, 0]
+    hues = [hue(picture.colours_at(columns + side * sideways)[0] * gain) for side in (0, -1, 1)]
+    middle, *sides = (each[..., 2] - each[..., 0] for each in hues)
+    return np.quantile(middle - np.maximum(*sides), 0.7, axis=1)
+
+
+def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, taken: Mask) -> Iterator[Change]:
+    """A front that opens or shuts changes a broad patch. A thin one is a door left a little further open."""
+    patches = pieces(grown(grown(diff.changed & ~taken, -5), 5), 300)
+    for sighting in seen:
+        beside = grown(sighting.mask, 15)
+        own = np.any([np.zeros_like(taken), *(patch for patch in patches if (patch & beside).any())], axis=0)
+        if own.sum() > 1500:
+            yield Change(sighting.name, "other_state", own)

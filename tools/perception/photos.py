@@ -1,0 +1,48 @@
+"""Reads pictures as phones and cameras save them."""
+
+from pathlib import Path
+
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from tools.errors import BadInput
+
+MAX_PIXELS, MAX_BYTES = 64_000_000, 50_000_000
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "HEIF", "AVIF")
+SMALLEST = 32  # px
+
+Photo = str | Path | Image.Image
+
+
+def read_photo(photo: Photo) -> Image.Image:
+    """Upright, in RGB, and with none of its metadata."""
+    name = "The picture" if isinstance(photo, Image.Image) else Path(photo).name
+    try:
+        image = photo if isinstance(photo, Image.Image) else open_image(Path(photo))
+        if min(image.size) < SMALLEST or image.width * image.height > MAX_PIXELS:
+            raise BadInput(
+                f"{name} has {image.width} x {image.height} pixels. It needs {SMALLEST} a side, and {MAX_PIXELS:,} at most."
+            )
+        upright = ImageOps.exif_transpose(image)
+        if upright.mode.startswith("I"):  # 16 bits of grey, which a conversion would clip
+            upright = upright.convert("I").point(lambda value: value / 256)
+        on_white = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright.convert("RGBA"))
+    except (OSError, SyntaxError, EOFError) as error:
+        raise BadInput(f"{name} is damaged: {error}.") from error
+    return Image.frombytes("RGB", on_white.size, on_white.convert("RGB").tobytes())
+
+
+def open_image(path: Path) -> Image.Image:
+    """Only its header is read, so that its size can be checked first."""
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener()
+    if not (path := path.expanduser()).is_file():
+        raise BadInput(f"There is no file {path}.")
+    if path.stat().st_size > MAX_BYTES:
+        raise BadInput(f"{path.name} has over {MAX_BYTES:,} bytes.")
+    try:
+        return Image.open(path, formats=FORMATS)
+    except Image.DecompressionBombError as error:
+        raise BadInput(f"{path.name} has over {MAX_PIXELS:,} pixels.") from error
+    except (UnidentifiedImageError, OSError) as error:
+        raise BadInput(f"{path.name} is no picture that I can read: {', '.join(FORMATS)}.") from error
