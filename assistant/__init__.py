@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from assistant.api import Assistant, Reply
+    from assistant.own_pictures import locate, propose
     from assistant.toolbox import Call
     from tools.affordance.cem import CEM
     from tools.affordance.kdap import KDAP
@@ -32,11 +33,14 @@ __all__ = [
     "Status",
     "Touch",
     "Trajectory",
+    "locate",
+    "propose",
 ]
 
 # Imported on first use, so that `affordant --help` doesn't wait for them.
 _HOMES = {
     "assistant.api": ("Assistant", "Reply"),
+    "assistant.own_pictures": ("locate", "propose"),
     "assistant.toolbox": ("Call",),
     "tools.affordance.cem": ("CEM",),
     "tools.affordance.kdap": ("KDAP",),

@@ -16,19 +16,21 @@ from assistant.goal_turn import pursue_goal
 from assistant.home import home_folder
 from assistant.report import report
 from assistant.toolbox import TOOLS, Call, refusal, run_tool
-from assistant.understanding import Situation, means_stop, means_yes, verdict
+from assistant.understanding import Situation, means_stop, means_yes, verdict, which_one
 from assistant.vision_reader import VisionReader
 from tools.affordance.memory import Memory
 from tools.cell.cell import Cell
 from tools.cell.workplace import Workplace
 from tools.errors import BadInput, UnknownName
 from tools.events import Listener
+from tools.perception.eyes import check_finder
 from tools.perception.photos import Photo, read_photo
 from tools.robot.sim.referee import SimulatorReferee
 from tools.robot.sim.scene_file import load_scene
 from tools.robot.sim.simulator import Simulator
 
 MAX_REQUEST = 2000  # characters
+QUESTIONS = ("needs_confirmation", "needs_choice")  # in a result: the next words may be the answer
 CAMERAS = ("fixed", "wrist", "audience")
 
 
@@ -58,9 +60,11 @@ class Assistant:
         base_url: str | None = None,
         on_event: Listener | None = None,
         pace: float | None = None,
+        finder: str = "auto",
     ) -> None:
         self.home = home_folder(home)
         self.on_event = on_event
+        check_finder(finder)
         memory = Memory(self.home)
         talker = chat_model(model, base_url)
         self._agent, reader = (
@@ -72,13 +76,18 @@ class Assistant:
         referee = SimulatorReferee(self._simulator)
         self._cell = Cell(
             Workplace(
-                self._simulator, referee, memory, seed, lambda event: self.on_event(event) if self.on_event else None
+                self._simulator,
+                referee,
+                memory,
+                seed,
+                lambda event: self.on_event(event) if self.on_event else None,
+                finder,
             ),
             reader,
         )
         self._busy = threading.Lock()
         self._stops = 0
-        self._asked: Call | None = None  # a `forget` that waits for the person's next words
+        self._asked: Call | None = None  # a call that waits for the person's next words
 
     def chat(self, text: str, images: Sequence[Photo] = ()) -> Reply:
         pictures = _check_request(text, images)
@@ -88,7 +97,9 @@ class Assistant:
             asked, self._asked = self._asked, None
             if not pictures and (answer := self._answer(asked, text)):
                 call = run_tool(self._cell, *answer)
-                return Reply(report(call.tool, call.result), [call])
+                self._asked = call if any(map(call.result.get, QUESTIONS)) else None
+                self._agent.note(text, said := report(call.tool, call.result), [call])
+                return Reply(said, [call])
 
             def run(name: str, args: dict[str, Any]) -> Call:
                 if self._stops != stops and TOOLS[name].moves:
@@ -100,7 +111,7 @@ class Assistant:
                 self._agent.note(f"(a goal picture) {text}", reply.text, reply.calls)
                 return reply
             reply = Reply(*self._agent.respond(text, run, self._situation()))
-            self._asked = next((call for call in reply.calls[::-1] if call.result.get("needs_confirmation")), None)
+            self._asked = next((call for call in reply.calls[::-1] if any(map(call.result.get, QUESTIONS))), None)
             return reply
 
     def plan(self, text: str, images: Sequence[Photo] = ()) -> list[Call]:
@@ -167,7 +178,10 @@ class Assistant:
 
     def _answer(self, asked: Call | None, text: str) -> tuple[str, dict[str, Any]] | None:
         """The call that the text makes, if it answers a question of ours. No model answers for the person."""
-        if asked and means_yes(text):
+        if asked and (name := asked.result.get("needs_choice")) and (which := which_one(text)):
+            role = "object" if name.endswith(asked.result["object"]) else "target"
+            return asked.tool, asked.args | {role: f"{which} {name}"}
+        if asked and "needs_confirmation" in asked.result and means_yes(text):
             return asked.tool, asked.args | {"confirm": True}
         awaiting = self._cell.place.awaiting
         if awaiting and not asked and (worked := verdict(text)) is not None:
@@ -175,7 +189,7 @@ class Assistant:
         return None
 
     def _situation(self) -> Situation:
-        return Situation(self._cell.place.holding, self._cell.place.lessons.names())
+        return Situation(self._cell.place.holding, self._cell.place.lessons.names(), self._cell.place.names.all())
 
     @contextmanager
     def _request(self) -> Iterator[int]:

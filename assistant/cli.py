@@ -26,6 +26,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     shared.add_argument("--model", help="built-in (the default) or openai:NAME")
     shared.add_argument("--base-url", help="an OpenAI-compatible server, such as http://localhost:11434/v1")
+    shared.add_argument("--finder", help="auto (the default), examples, grounding-dino or lang-sam")
 
     about = "Ask a robot arm to operate an object. With no command, opens the chat page."
     parser = _Parser(prog="affordant", description=about, parents=[shared])
@@ -50,6 +51,27 @@ def _parser() -> argparse.ArgumentParser:
         "--replay", type=Path, metavar="OUT.csv", help="write the DMP's replay, in the recording's frame"
     )
     teach.add_argument("--json", action="store_true", help="print the result as JSON")
+    for name, what in (
+        ("locate", "find an object in your own picture"),
+        ("propose", "rank contact poses for one frame"),
+    ):
+        command, proposing = commands.add_parser(name, parents=[shared], help=what), name == "propose"
+        command.add_argument("name", metavar="NAME", help='of the object, such as mug or "left mug"')
+        if proposing:
+            command.add_argument("action", metavar="ACTION", help="turn_on, turn_off, open, close, pick_up or pour")
+            for outcome in ("worked", "failed"):
+                command.add_argument(
+                    f"--{outcome}", type=int, action="append", default=[], metavar="RANK", help="learn this first"
+                )
+        command.add_argument("image", type=Path, metavar="IMAGE")
+        command.add_argument("--depth", type=Path, metavar="FILE", required=proposing, help="16-bit PNG or .npy")
+        command.add_argument(
+            "--camera", type=Path, metavar="FILE", required=proposing, help="JSON, YAML or a 3 x 3 matrix"
+        )
+        command.add_argument("--click", type=float, nargs=2, metavar=("U", "V"), help="a pixel of the object")
+        command.add_argument("--mask", type=Path, metavar="OUT.png", help="write the mask")
+        command.add_argument("--picture", type=Path, metavar="OUT.png", help="write a picture of the result")
+        command.add_argument("--json", action="store_true", help="print the result as JSON")
     bench = commands.add_parser("bench", help="measure the published figures")
     bench.add_argument("suite", metavar="SUITE", help="faucets, paper, kdap or seeing")
     bench.add_argument("--scenes", type=Path, metavar="FOLDER", help="scene files with faucets or vessels of your own")
@@ -68,7 +90,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             bench(args.suite, args.scenes, args.full, getattr(args, "seed", None), args.out, args.json)
             return 0
-        settings = {key: getattr(args, key) for key in ("scene", "seed", "home", "model", "base_url") if key in args}
+        settings = {
+            key: getattr(args, key) for key in ("scene", "seed", "home", "model", "base_url", "finder") if key in args
+        }
+        if args.command in ("locate", "propose"):
+            from assistant.picture_commands import run_on_picture
+
+            return run_on_picture(args, settings)
         if args.command == "teach":
             from assistant.teach_command import teach
 

@@ -23,6 +23,8 @@ def _looked(result: Result) -> str:
         return (f"I can see {listed}." if seen else "I can't see anything that I know.") + held
     if not result["found"]:
         return f"{result['reason']}."
+    if "unsure" in result:
+        return f"I have never met a {result['object']}, but it may be the one in the picture."
     x, y, _ = result["position"]
     place = f"The {result['object']} is {x:.2f} m ahead and {abs(y):.2f} m to the {'left' if y > 0 else 'right'}."
     return f"{place} It is {result['state']}{_judged(result)}." if "state" in result else place
@@ -43,6 +45,10 @@ def _acted(result: Result) -> str:
 
 def _outcome(result: Result) -> str:
     attempts = result["attempts"]
+    if "needs_confirmation" in result:
+        return f"{result['reason']}, so I have not moved. Is it the one in the picture? Say yes, or show it to me by a click."
+    if "needs_choice" in result:
+        return f"{result['reason']}? I have not moved."
     if result.get("needs_verdict"):
         return f"{result['reason'][0].upper()}{result['reason'][1:]}. Did it? Say yes or no."
     if not result["success"]:
@@ -179,6 +185,7 @@ def _count(number: int, noun: str, one: str = "1") -> str:
 _REPORTS = {
     "look": _looked,
     "act": _acted,
+    "name_object": lambda result: f"I will know this as the {result['object']}.",
     "infer_goal": _inferred,
     "practise": _practised,
     "rest": _rested,

@@ -14,7 +14,9 @@ from tools.motion.recordings import ORIENTATIONS
 
 FROM_FILE = "as the file says"
 HELP = """Name the action. To anchor it to an object, click the part that matters; with no click it is a gesture.
-Then take hold and guide the hand, or upload a recording. Save when it is complete."""
+Then take hold and guide the hand, or upload a recording. Save when it is complete.
+
+To show an unknown object, or correct a wrong mask, click the object and name it."""
 # Each axis of the arm's base: what a step along it, and a turn about it, is called in either sense.
 STEPS = (("Away", "Closer"), ("Left", "Right"), ("Up", "Down"))
 TURNS = (("Tip right", "Tip left"), ("Tip away", "Tip closer"), ("Turn left", "Turn right"))
@@ -23,13 +25,22 @@ Send = Callable[[str, dict[str, Any]], Iterator[Any]]  # runs a tool, and yields
 
 
 def teach_panel(robot: Assistant, send: Send, shown: list[Any], quiet: dict[str, Any]) -> None:
-    with gr.Accordion("Teach an action", open=False) as panel:
+    with gr.Accordion("Teach an action or a name", open=False) as panel:
         gr.Markdown(HELP)
         name = gr.Textbox(label="Name of the action", placeholder="tip over", max_length=40)
         view = gr.Image(label="The part", interactive=False, buttons=[], format="jpeg", elem_id="part")
         click = gr.State(None)
         with gr.Row():
             hold, clear = gr.Button("Take hold there", size="sm"), gr.Button("Clear the click", size="sm")
+        with gr.Row(equal_height=True):
+            called = gr.Textbox(
+                label="Name of the object",
+                show_label=False,
+                placeholder="what is there is called...",
+                max_length=40,
+                container=False,
+            )
+            christen = gr.Button("Name the object there", size="sm")
         with gr.Row():
             centimetres = gr.Slider(1, 10, 2, step=1, label="Step in cm", buttons=[])
             degrees = gr.Slider(5, 45, 15, step=5, label="Turn in degrees", buttons=[])
@@ -61,6 +72,11 @@ def teach_panel(robot: Assistant, send: Send, shown: list[Any], quiet: dict[str,
             raise gr.Error("Click the part in the picture first.", print_exception=False)
         yield from send("guide", {"click": click})
 
+    def name_it(name: str, click: list[int] | None) -> Iterator[Any]:
+        if not click:
+            raise gr.Error("Click the object in the picture first.", print_exception=False)
+        yield from send("name_object", {"name": name, "click": click})
+
     def teach(
         name: str, click: list[int] | None, file: str | None, units: str, orientation: str, take: int
     ) -> Iterator[Any]:
@@ -70,6 +86,7 @@ def teach_panel(robot: Assistant, send: Send, shown: list[Any], quiet: dict[str,
 
     gr.on([panel.expand, clear.click], afresh, None, [view, click], **quiet)
     view.select(mark, None, [view, click], **quiet)
+    christen.click(name_it, [called, click], shown, **quiet)
     hold.click(take_hold, click, shown, **quiet)
     save.click(teach, [name, click, file, units, orientation, take], shown, **quiet)
     # An upload that was left in the box would be saved in place of the guided motion.

@@ -11,17 +11,19 @@ from pydantic.json_schema import SkipJsonSchema
 from assistant.understanding import check_unused
 from tools.cell.cell import Cell
 from tools.cell.errand import Order
+from tools.cell.naming import is_known
 from tools.cell.orders import check_order
 from tools.cell.practice import Region
 from tools.cell.teaching import check_not_same
 from tools.errors import BadInput, UnknownName
 from tools.events import Result
 from tools.motion.recordings import read_recording
+from tools.perception.names import object_name
 from tools.perception.photos import read_photo
 from tools.skills.lessons import new_action_name
-from tools.vocabulary import ACTIONS, METHODS, OBJECTS, known_task
+from tools.vocabulary import ACTIONS, METHODS, OBJECTS, known_action, split_name
 
-_OBJECT = f"One of: {', '.join(OBJECTS)}."
+_OBJECT = f"One of: {', '.join(OBJECTS)}; or another name. It may follow left, right, nearest, largest or a colour."
 _ACTION = f"One of: {', '.join(ACTIONS)}."
 _Step = Annotated[float, Field(ge=-0.5, le=0.5)]
 _Turn = Annotated[float, Field(ge=-100, le=100)]
@@ -65,8 +67,13 @@ class Act(Tool):
     max_attempts: int = Field(40, ge=1, le=1000)
     at: SkipJsonSchema[tuple[float, float] | None] = None  # from a goal picture; a model would only guess
 
-    def check(self, cell: Cell) -> dict[str, Order]:
-        return {"order": check_order(Order(**self.model_dump()), cell.place.lessons, cell.place.holding)}
+    confirm: SkipJsonSchema[bool] = False  # that the mask of an unknown object is right; only the person can say
+
+    def check(self, cell: Cell) -> dict[str, Any]:
+        return {
+            "order": check_order(Order(**self.model_dump(exclude={"confirm"})), cell.place),
+            "confirm": self.confirm,
+        }
 
 
 class Practise(Tool):
@@ -80,8 +87,20 @@ class Practise(Tool):
     iterations: int | None = Field(None, ge=1, le=100, description="Leave out unless the person gives a number.")
 
     def check(self, cell: Cell) -> dict[str, Any]:
-        asked = Order(*known_task(self.object, self.action), self.target)
-        return self.model_dump() | {"target": check_order(asked, cell.place.lessons, None).target}
+        asked = Order(self.object, known_action(split_name(self.object)[0], self.action), self.target, max_attempts=1)
+        return self.model_dump(include={"region", "reward", "iterations"}) | {"order": check_order(asked, cell.place)}
+
+
+class NameObject(Tool):
+    """Learn the name of what is at a pixel of the fixed camera. With a known name, this corrects a wrong mask."""
+
+    moves: ClassVar[bool] = False
+    for_models: ClassVar[bool] = False
+    name: str
+    click: tuple[float, float]
+
+    def check(self, cell: Cell) -> dict[str, Any]:
+        return {"name": object_name(self.name), "click": self.click}
 
 
 class InferGoal(Tool):
@@ -154,6 +173,7 @@ class Forget(Recall):
 TOOLS: dict[str, type[Tool]] = {
     "look": Look,
     "act": Act,
+    "name_object": NameObject,
     "infer_goal": InferGoal,
     "practise": Practise,
     "rest": Rest,
@@ -171,7 +191,10 @@ def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> 
     try:
         tool = _parse(TOOLS[name], args)
         checked = tool.check(cell)
-        result = {"planned": True} if dry and tool.moves else getattr(cell, name)(**checked)
+        # Of an object that it has never met, `act` only looks and asks.
+        order = checked.get("order") if name == "act" else None
+        asks = order and not all(is_known(cell.place, each) for each in (order.object, order.target) if each)
+        result = {"planned": True} if dry and tool.moves and not asks else getattr(cell, name)(**checked)
     except BadInput as error:
         result = refusal(str(error))
     return Call(name, {key: _plain(value) for key, value in args.items()}, result)

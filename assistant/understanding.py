@@ -11,12 +11,12 @@ from typing import Any
 
 from assistant.prompts import LANGUAGE
 from tools.errors import BadInput
-from tools.vocabulary import FITTINGS, OBJECTS, ON_A_FAUCET, object_named
+from tools.vocabulary import FITTINGS, OBJECTS, ON_A_FAUCET, WHICH, object_named, split_name
 
 WORDS, REPLIES = LANGUAGE["words"], LANGUAGE["replies"]
 _THING = r"(?P<thing>\w+(?: \w+){0,3}?)"
 _TARGET = _THING.replace("thing", "target")
-_KNOWN = sorted({*re.findall(r"[a-z]{3,}", str({**LANGUAGE, "replies": ""}) + str(OBJECTS))})
+_KNOWN = sorted({*re.findall(r"[a-z]{3,}", str({**LANGUAGE, "replies": ""}) + str(OBJECTS) + str(WHICH))})
 _HELP = f"{REPLIES['identity']} {REPLIES['abilities']}"
 _HARMLESS = ("look", "recall")
 
@@ -33,6 +33,7 @@ class Reading:
 class Situation:
     holding: str | None = None
     taught: Sequence[str] = ()
+    named: Sequence[str] = ()  # objects
 
 
 def understand(text: str, topic: str | None, situation: Situation | None = None) -> Reading:
@@ -40,6 +41,12 @@ def understand(text: str, topic: str | None, situation: Situation | None = None)
     reading, situation = Reading(), situation or Situation()
     for taught in situation.taught:  # as one word, a name such as "lift and shake" is neither split nor hedged
         text = re.sub(rf"\b{'[ _-]'.join(map(re.escape, taught.split('_')))}\b", taught, text, flags=re.IGNORECASE)
+    text = re.sub(
+        r"(?<!put )(?<!place )(?<!move )\bthe (\w+( can)?) on (?:the|your) (left|right)\b",
+        r"the \3 \1",
+        text,
+        flags=re.IGNORECASE,
+    )
     quoted_before = False
     for sentence in _sentences(text):
         hedged = quoted_before or _has("hedges", sentence.replace("after that", ""))
@@ -53,7 +60,11 @@ def understand(text: str, topic: str | None, situation: Situation | None = None)
             negated = _has("negation", clause) or (negated and joint not in ("but", "instead", "just"))
             retracted = re.fullmatch(WORDS["retractions"], clause)
             held = None if any(tool == "act" for tool, _ in reading.steps) else situation.holding
-            step = None if retracted else _taught(clause, topic, situation.taught) or _step(_trim(clause), topic, held)
+            step = (
+                None
+                if retracted
+                else _taught(clause, topic, situation.taught, situation.named) or _step(_trim(clause), topic, held)
+            )
             narrating = (narrating and joint in ("and", "then")) or (
                 not step and bool(re.match(rf"({WORDS['subjects']})\b", clause))
             )
@@ -108,6 +119,15 @@ def about_a_picture(text: str, situation: Situation) -> Wish:
         or any(tool == "act" for tool, _ in understand(text, None, situation).steps)
     )
     return Wish(bool(asks and not doubt), only, spared)
+
+
+def which_one(text: str) -> str | None:
+    """The words of an answer such as "the left one", if that is all that it says."""
+    words = [
+        word for word in _trim(" ".join(re.findall(r"\w+", text.lower()))).split() if word not in ("the", "one", "on")
+    ]
+    which = [word for word in words if word in WHICH]
+    return " ".join(which) if which and all(word in WHICH or object_named(word) for word in words) else None
 
 
 def check_unused(name: str) -> None:
@@ -172,7 +192,7 @@ def _has(kind: str, words: str) -> bool:
     return bool(re.search(rf"\b({WORDS[kind]})\b", words))
 
 
-def _taught(clause: str, topic: str | None, names: Sequence[str]) -> Step | None:
+def _taught(clause: str, topic: str | None, names: Sequence[str], objects: Sequence[str]) -> Step | None:
     for name in sorted(names, key=len, reverse=True):
         verb, *rest = (re.escape(re.sub(r"[a-z]+", lambda word: _spell(word[0]), part)) for part in name.split("_"))
         alone, on_object = (
@@ -185,7 +205,7 @@ def _taught(clause: str, topic: str | None, names: Sequence[str]) -> Step | None
         for words in (clause, _trim(clause)):  # a name may begin or end like a courtesy
             if any(re.fullmatch(pattern, words) for pattern in alone):
                 return "act", {"action": name}
-            if (thing := _match(on_object, words, topic)) in OBJECTS:
+            if (thing := _match(on_object, words, topic)) and split_name(thing)[0] in (*OBJECTS, *objects):
                 return "act", {"object": thing, "action": name}
     return None
 
@@ -220,7 +240,10 @@ def _action(clause: str, topic: str | None, held: str | None = None) -> dict[str
         if not (match := _first_match(patterns, clause)):
             continue
         thing = _noun(match["thing"], (held if action in ("place", "pour") else None) or topic)
-        args = {"object": thing, "action": ON_A_FAUCET.get(action, action) if thing == "faucet" else action}
+        args = {
+            "object": thing,
+            "action": ON_A_FAUCET.get(action, action) if split_name(thing)[0] == "faucet" else action,
+        }
         if action == "place" and thing in FITTINGS and re.fullmatch(WORDS["pronouns"], match["thing"]):
             del args["object"]  # "it" can only be what is held
         if target := match.groupdict().get("target"):

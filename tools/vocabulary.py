@@ -1,5 +1,7 @@
 """The objects that the robot can recognise, and what it can do to them."""
 
+from collections.abc import Collection
+
 from tools.errors import BadInput, UnknownName
 
 OBJECTS = {
@@ -27,6 +29,27 @@ STATE_AFTER = {"turn_on": "on", "turn_off": "off", "open": "open", "close": "clo
 ACTIONS = (*STATE_AFTER, *HANDLING)
 METHODS = ("auto", "cem", "kdap")
 TABLE = ("table", "counter", "countertop", "worktop")
+HUES = {  # degrees round the colour wheel
+    "red": (-25, 18),
+    "orange": (12, 45),
+    "yellow": (40, 75),
+    "green": (68, 178),
+    "blue": (170, 262),
+    "purple": (250, 315),
+    "pink": (300, 345),
+}
+COLOURS = (*HUES, "brown", "black", "grey", "white")
+_WHICH = {
+    "left": ("leftmost",),
+    "right": ("rightmost",),
+    "nearest": ("near", "nearer", "closest", "closer", "front"),
+    "furthest": ("far", "further", "farther", "farthest", "back", "rear"),
+    "largest": ("large", "larger", "big", "bigger", "biggest"),
+    "smallest": ("small", "smaller", "little"),
+    "grey": ("gray", "silver"),
+    "purple": ("violet",),
+}
+WHICH = {word: word for word in COLOURS} | {word: own for own, others in _WHICH.items() for word in (own, *others)}
 ON_A_FAUCET = {"turn": "turn_on", "open": "turn_on", "close": "turn_off"}
 
 
@@ -39,21 +62,24 @@ def object_named(words: str) -> str | None:
     return next((name for name, others in OBJECTS.items() if word == name or word in others), None)
 
 
-def known_object(words: str) -> str:
-    if name := object_named(words):
-        return name
-    raise UnknownName("object", words, OBJECTS)
+def split_name(words: str, taught: Collection[str] = ()) -> tuple[str, tuple[str, ...]]:
+    """The object's own name, or else the words that are left; and the words that say which one, as in "left red mug"."""
+    rest, which = plain(words).split(), []
+    while len(rest) > 1 and rest[0] in WHICH and " ".join(rest) not in taught:
+        which.append(WHICH[rest.pop(0)])
+    if not rest or len(words) > 80:
+        raise BadInput(f"{words[:80]!r} is no name of an object.")
+    name = " ".join(rest)
+    return name if name in taught else object_named(name) or name, tuple(which)
 
 
-def known_task(object_words: str, action_words: str | None) -> tuple[str, str]:
-    """The object's and the action's own names, if the one affords the other. No action means its first."""
-    name = known_object(object_words)
-    action = AFFORDS.get(name, ACTIONS)[0] if action_words is None else "_".join(action_words.lower().split())
-    if name == "faucet":
-        action = ON_A_FAUCET.get(action, action)
+def known_action(name: str, words: str | None) -> str:
+    """The action's own name, if the object affords it. No action means its first. An unknown object may afford any."""
+    action = AFFORDS.get(name, ACTIONS)[0] if words is None else "_".join(words.lower().split())
+    action = ON_A_FAUCET.get(action, action) if name == "faucet" or action == "turn" else action
     if action not in ACTIONS:
-        raise UnknownName("action", action_words, ACTIONS)
-    if action not in AFFORDS.get(name, ()):
+        raise UnknownName("action", words, ACTIONS)
+    if action not in AFFORDS.get(name, ACTIONS):
         able = [other for other, actions in AFFORDS.items() if action in actions]
         raise BadInput(f"I can't {action.replace('_', ' ')} a {name}. That works on: {', '.join(able)}.")
-    return name, action
+    return action

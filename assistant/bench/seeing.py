@@ -4,6 +4,7 @@ import json
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import chain
 from pathlib import Path
@@ -17,6 +18,7 @@ from assistant.bench.trials import in_parallel
 from assistant.bench.variations import vary
 from assistant.bench.vessels import name_in
 from tools.motion.arm import Arm
+from tools.perception.choosing import Ambiguous
 from tools.perception.eyes import default_eyes
 from tools.robot.sim.scene_file import load_scene
 from tools.robot.sim.simulator import Simulator
@@ -81,7 +83,9 @@ def _name_all(task: tuple[str, int]) -> list[Named]:
         item = present.get(name)
         if item and task[0] != "kitchen" and item is not simulator.world.objects[0]:
             continue
-        sighting, iou = eyes.locate(view, name), None
+        sighting, iou = None, None
+        with suppress(Ambiguous):  # a needless question is a miss
+            sighting = eyes.locate(view, name)
         if item:
             # A request for a drawer or a door may mean its front alone, and one for a faucet is not for its sink.
             bodies = [item.body, *(simulator.model.jnt_bodyid[item.joints] if name in ("drawer", "cabinet") else ())]
@@ -98,10 +102,12 @@ def _name_all(task: tuple[str, int]) -> list[Named]:
 
 
 def _read_goals(seed: int) -> list[Read]:
-    opened, read = OPENED[seed % len(OPENED)], []
+    read = []
     with tempfile.TemporaryDirectory() as home, Assistant("kitchen", seed, home) as robot:
         opened = tuple(
-            name for name in opened if robot.call("act", object=name, action=FITTINGS[name][0]).result["success"]
+            name
+            for name in OPENED[seed % len(OPENED)]
+            if robot.call("act", object=name, action=FITTINGS[name][0]).result["success"]
         )
         for case in goal_cases(seed, opened):
             began = time.perf_counter()

@@ -75,6 +75,10 @@ class SubpartSearch:
             order = order[~_alike(self.frames[order], self.frames[order[0]], 0.03, 0.7)]
         return self.frames[chosen]
 
+    def merit(self, T: Array) -> float:
+        """From 0 to 1, of one of the proposed frames."""
+        return float(expit(self._ranks()[np.abs(self.frames - T).sum(axis=(1, 2)).argmin()]))
+
     def ask(self) -> Array | None:
         if not self._open.any() or self._asked == MOST_ASKED:
             return None

@@ -14,20 +14,22 @@ from tools.cell.errand import Order
 from tools.cell.goals import GoalReader, infer_goal
 from tools.cell.guiding import find_part, nudge, take_hold
 from tools.cell.handling import Handling
+from tools.cell.naming import find_unknown, is_known, learn_name, name_at_click
 from tools.cell.operating import Operating, proposer
 from tools.cell.practice import Region, practise, practise_handling, sampler
 from tools.cell.taught import Gesture, OnPart
 from tools.cell.teaching import learn
-from tools.cell.workplace import NotFound, Workplace
+from tools.cell.workplace import Workplace
 from tools.errors import BadInput, GaveUp, Stopped
 from tools.events import Picture, Result
 from tools.geometry.pose import pose
 from tools.motion.dmp import Trajectory
 from tools.motion.recordings import Recording
+from tools.perception.names import object_name
 from tools.robot.interface import CONTROL_PERIOD
 from tools.skills.anchored import hangs
 from tools.skills.judge import SUCCESS
-from tools.vocabulary import ACTIONS, FITTINGS, HANDLING, STATE_AFTER, known_object, known_task
+from tools.vocabulary import ACTIONS, FITTINGS, HANDLING, STATE_AFTER, split_name
 
 
 class Cell:
@@ -41,14 +43,16 @@ class Cell:
         if not object:
             view = place.arm.observe()
             place.emit(Picture("view", "What I see", Image.fromarray(view.colour)))
-            return result | {"objects": [each.name for each in place.eyes.finder.find_all(held.view if held else view)]}
-        name = known_object(object)
+            return result | {"objects": [each.name for each in place.everything_in(held.view if held else view)]}
+        name, which = split_name(object, place.names.all())
         result |= {"object": name, "found": True}
         if held and held.name == name:
             return result | {"position": np.median(place.points_of(name), axis=0).round(3).tolist()}
         try:
-            sighting, survey = place.survey(name)
-        except NotFound as error:
+            if not is_known(place, name):
+                return result | {"box": list(find_unknown(place, name, which)[1].box), "unsure": True}
+            sighting, survey = place.survey(name, which=which)
+        except GaveUp as error:
             return result | {"success": False, "found": False, "reason": str(error)}
         result |= {"box": list(sighting.box), "position": np.median(survey.points, axis=0).round(3).tolist()}
         if name in FITTINGS:
@@ -59,8 +63,30 @@ class Cell:
             result |= {"state": state, "judge": judge.name}
         return result
 
-    def act(self, order: Order) -> Result:
+    def name_object(self, name: str, click: Sequence[float]) -> Result:
+        return name_at_click(self.place, name, click)
+
+    def act(self, order: Order, confirm: bool) -> Result:
         """Try until the first measured success. The world is never reset."""
+        guess, self.place.unconfirmed = self.place.unconfirmed, None
+        for name, which in ((order.object, order.which), (order.target, order.target_which)):
+            if not name or is_known(self.place, name):
+                continue
+            if confirm and guess and guess[1].name == name:
+                learn_name(self.place, object_name(name), guess[0], [guess[1].mask])
+                continue
+            result: Result = {
+                "success": False,
+                "object": order.object,
+                "action": order.action,
+                "attempts": 0,
+                "progress": 0.0,
+            }
+            try:
+                self.place.unconfirmed = find_unknown(self.place, name, which)
+            except GaveUp as error:
+                return result | {"reason": str(error), "needs_choice": name}
+            return result | {"reason": f"I have never met a {name}", "needs_confirmation": name}
         if order.action not in ACTIONS:
             lesson = self.place.lessons.load(order.action)
             return (
@@ -154,22 +180,16 @@ class Cell:
         return result
 
     def practise(
-        self,
-        object: str,
-        action: str | None,
-        target: str | None,
-        region: Region,
-        reward: Literal["sparse", "dense"],
-        iterations: int | None,
+        self, order: Order, region: Region, reward: Literal["sparse", "dense"], iterations: int | None
     ) -> Result:
         """The world is left as it was found."""
-        name, action = known_task(object, action)
+        name, action = str(order.object), order.action
         if action in HANDLING:
-            return practise_handling(self.place, Order(name, action, target, max_attempts=1), iterations or 5)
+            return practise_handling(self.place, order, iterations or 5)
         result: Result = {"success": False, "object": name, "action": action, "attempts": 0, "progress": 0.0}
         try:
             self.place.clear_away()
-            job = self.place.begin(name, action)
+            job = self.place.begin(name, action, order.which)
         except (GaveUp, Stopped) as error:
             return result | {"reason": str(error)}
         if job.judge.progress() > SUCCESS:
@@ -184,11 +204,11 @@ class Cell:
 
     def recall(self, object: str | None = None) -> Result:
         """What is remembered, with a picture of where that applies to each such object in view. Nothing moves."""
-        known = self.place.memory.summary(known_object(object) if object else None)
+        known = self.place.memory.summary(split_name(object)[0] if object else None)
         for entry in (entry for entry in known if entry["action"] in STATE_AFTER):
             try:
                 job = self.place.find(str(entry["object"]), str(entry["action"]), show=False)
-            except NotFound:
+            except GaveUp:
                 continue
             tips = proposer(job.action, job.survey)(job.survey.points)
             job.notebook.see(job.survey.points, tips)
@@ -200,7 +220,7 @@ class Cell:
         return {"success": True, "known": known, "taught": [] if object else self.place.lessons.names()}
 
     def forget(self, object: str | None, confirm: bool) -> Result:
-        name = known_object(object) if object else None
+        name = split_name(object)[0] if object else None
         if not confirm:
             count = sum(int(str(entry["attempts"])) for entry in self.place.memory.summary(name))
             return {

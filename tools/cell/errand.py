@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tools.cell.workplace import Workplace
 from tools.errors import GaveUp, Stopped
 from tools.events import Attempted, Result
+from tools.perception.choosing import Ambiguous
 from tools.skills.attempts import Attempt, AttemptLoop
 from tools.skills.judge import SUCCESS, Judge
 
@@ -19,6 +20,8 @@ class Order:
     method: str = "auto"
     max_attempts: int = 40
     at: tuple[float, float] | None = None  # x and y on the table, to place at
+    which: tuple[str, ...] = ()  # words that choose among several of the object's name
+    target_which: tuple[str, ...] = ()
 
 
 class Errand:
@@ -49,6 +52,7 @@ class Errand:
             self.work()
         except (GaveUp, Stopped) as error:
             reason = str(error)
+            self.notes |= {"needs_choice": error.name} if isinstance(error, Ambiguous) else {}
         progress = self.judge.progress() if self.judge else 0.0
         # A stopped hand may still be holding the part, and only a part that stays put counts.
         success = progress > SUCCESS and not reason

@@ -44,7 +44,7 @@ def infer_goal(
     """Nothing moves. Without a `reader`, or if it fails, the pictures are aligned and compared."""
     place.emit(Status("Comparing the pictures"))
     held = place.carrier.held
-    view = held.view if held else place.arm.observe()
+    view = place.clear_view()
     seen, result = place.everything_in(view), {"reader": "built-in"}
     reading = None
     if reader:
@@ -59,7 +59,7 @@ def infer_goal(
     calls = []
     for args in reading.calls:
         try:
-            order = check_order(Order(**args), place.lessons, None)
+            order = check_order(Order(**args), place)
             if absent := {order.object, order.target} - {None, *(each.name for each in seen)}:
                 raise BadInput(f"I can't see a {absent.pop()}.")
         except BadInput as error:

@@ -23,7 +23,7 @@ from tools.skills.lessons import Part
 from tools.skills.lift import Lift
 from tools.skills.shown import shown
 from tools.skills.survey import Survey
-from tools.vocabulary import FITTINGS, known_object
+from tools.vocabulary import FITTINGS, split_name
 
 NEAR_ENOUGH = 12  # px from a click to the object
 SPEED = (0.07, 0.45)  # m/s and rad/s on average
@@ -31,7 +31,7 @@ SPEED = (0.07, 0.45)  # m/s and rad/s on average
 
 def find_part(place: Workplace, words: str | None, click: Sequence[float] | None) -> tuple[Part, Array, Survey]:
     """The part at a click, or else where it would be gripped; its frame; and the object as the cameras saw it."""
-    name = known_object(words) if words else None
+    name, which = split_name(words, place.names.all()) if words else (None, ())
     place.clear_away()
     view = place.arm.observe()
     if click and not np.all((np.array(click) >= 0) & (np.array(click) < view.depth.shape[::-1])):
@@ -40,14 +40,12 @@ def find_part(place: Workplace, words: str | None, click: Sequence[float] | None
         )
     if not name:
         under = [
-            each.name
-            for each in place.eyes.finder.find_all(view)
-            if click and _point_at(view, each.mask, click) is not None
+            each.name for each in place.everything_in(view) if click and _point_at(view, each.mask, click) is not None
         ]
         if not under:
             raise BadInput("I know no object at that click. Click on one, or name it.")
         name = under[0]
-    sighting, survey = place.survey(name)
+    sighting, survey = place.survey(name, which=which)
     point = _point_at(view, sighting.mask, click) if click else None
     if click and point is None:
         raise BadInput(f"That click is not on the {name}.")

@@ -42,11 +42,11 @@ class Handling(Errand):
     def work(self) -> None:
         place, order = self.place, self.order
         place.wake()
-        if not (self._carrier.held and self._carrier.held.name == self._name):
+        if not (self._carrier.held and self._carrier.held.name == self._name) or order.which:
             self.clear_away()
-            self._seen = place.survey(self._name)[1]
+            self._seen = place.survey(self._name, which=order.which)[1]
         points = self._seen.points if self._seen else place.points_of(self._name)
-        target = (order.target, place.points_of(order.target)) if order.target else None
+        target = (order.target, place.points_of(order.target, order.target_which)) if order.target else None
         self.judge = place.referee.judge(self._name, order.action, points, target)
         self.loop = place.attempt_loop(self.judge)
         self._grasps = self._search("pick_up")

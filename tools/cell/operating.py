@@ -29,7 +29,7 @@ class Operating(Errand):
     def work(self) -> None:
         self.clear_away()
         name = str(self.order.object)
-        job = self.place.begin(name, self.order.action)
+        job = self.place.begin(name, self.order.action, self.order.which)
         self.judge, self.loop = job.judge, job.loop
         if job.judge.progress() > SUCCESS:
             return

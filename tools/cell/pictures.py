@@ -13,6 +13,7 @@ from tools.perception.sighting import Box, Sighting, box_of, square_around
 
 SPOT = 22  # px of radius
 CLOSE_UP = (480, 360)
+AXES = 0.05 * np.r_[[(0, 0, 0)], np.eye(3)]  # a frame's origin, and the ends of its axes
 TINT = (0, 200, 255)
 
 
@@ -62,13 +63,29 @@ def chances_picture(view: Observation, points: Array, places: Array, chances: Ar
                 0.1 + 0.85 * (chances[nearby[i]].max() - low) / max(high - low, 1e-6), bytes=True
             )
             draw.circle(tuple((pixels[i] - window[:2]) * zoom), 0.9 * zoom, tuple(colour[:3]))
-    origin, *ends = (view.project(transform(chosen, 0.05 * np.r_[[(0, 0, 0)], np.eye(3)]))[0] - window[:2]) * zoom
-    for end, colour in zip(ends, ("red", "lime", "blue"), strict=True):
-        draw.line([*origin, *end], "white", 7)
-        draw.line([*origin, *end], colour, 4)
+    _draw_axes(draw, (view.project(transform(chosen, AXES))[0] - window[:2]) * zoom)
     if high > low:
         draw.text((8, 8), f"blue {low:.0%}, red {high:.0%}", "white", font_size=16, stroke_width=2, stroke_fill="black")
     return picture
+
+
+def contacts_picture(view: Observation, box: Box, contacts: Sequence[Array]) -> Image.Image:
+    """Each pose by its rank, and the first with its axes."""
+    window = _window(view.colour.shape[1::-1], box, least=130)
+    zoom, picture = CLOSE_UP[0] / (window[2] - window[0]), _cut_out(Image.fromarray(view.colour), window)
+    draw = ImageDraw.Draw(picture)
+    for rank, T in reversed(list(enumerate(contacts, 1))):
+        pixels = (view.project(transform(T, AXES))[0] - window[:2]) * zoom
+        if rank == 1:
+            _draw_axes(draw, pixels)
+        draw.text(tuple(pixels[0]), str(rank), "white", anchor="mm", font_size=18, stroke_width=3, stroke_fill="black")
+    return picture
+
+
+def _draw_axes(draw: ImageDraw.ImageDraw, pixels: Array) -> None:
+    for end, colour in zip(pixels[1:], ("red", "lime", "blue"), strict=True):
+        draw.line([*pixels[0], *end], "white", 7)
+        draw.line([*pixels[0], *end], colour, 4)
 
 
 def heat_of_places(view: Observation, places: Array, weights: Array) -> Array:
@@ -93,7 +110,7 @@ def _close_up(picture: Image.Image, box: Box) -> Image.Image:
 
 def _window(whole: Sequence[int], box: Sequence[int], least: int) -> Box:
     left, top, right, _ = square_around((box[0], box[1], box[2], box[3]), 1.4)
-    height = min(max(right - left, least), whole[1])
+    height = min(max(right - left, least), whole[1], whole[0] * 3 // 4)
     size = np.array([height * 4 // 3, height])
     u, v = np.clip(np.add((left, top), (right - left - size) // 2), 0, np.maximum(whole - size, 0)).tolist()
     return u, v, u + height * 4 // 3, v + height

@@ -89,7 +89,8 @@ class OnPart(Errand):
             self._part.subpart, place.rng, partial(place.memory.similar, key), place.keeper(name, key, "person")
         )
         while not self.exhausted and self.attempts < MOST_MISSES:
-            survey = place.inspect(name, show=not self.attempts)
+            survey = place.survey(name, not self.attempts, () if self.attempts else self.order.which)[1]
+            place.look_round(survey)
             search.see(survey.points, like_parts(downsample(survey.points, CLOUD_PITCH), self._part.subpart))
             skill, attempt = Anchored(place.carrier, name, survey, self._lesson), None
             loop.on_planned = partial(self._show, search, survey.view, survey.points)

@@ -1,7 +1,7 @@
 """What every tool works with: the arm, its eyes, its memory, and what is known of how things stand."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -21,7 +21,8 @@ from tools.geometry.pose import Array, pose, transform
 from tools.motion.arm import Arm
 from tools.motion.obstacles import Obstacles
 from tools.perception.eyes import Eyes, default_eyes
-from tools.perception.sighting import Sighting
+from tools.perception.names import Names
+from tools.perception.sighting import Sighting, overlap
 from tools.robot.interface import Robot
 from tools.skills.attempts import AttemptLoop
 from tools.skills.carry import Carrier
@@ -30,7 +31,7 @@ from tools.skills.lessons import Lessons, Part
 from tools.skills.put_down import put_down
 from tools.skills.retreat import go_home, withdraw
 from tools.skills.survey import Survey
-from tools.vocabulary import FITTINGS
+from tools.vocabulary import FITTINGS, OBJECTS
 
 
 class NotFound(GaveUp):
@@ -58,8 +59,11 @@ class Guidance:
 
 
 class Workplace:
-    def __init__(self, robot: Robot, referee: Referee, memory: Memory, seed: int, emit: Listener) -> None:
-        self.lessons = Lessons(memory.path.parent)
+    def __init__(
+        self, robot: Robot, referee: Referee, memory: Memory, seed: int, emit: Listener, finder: str = "auto"
+    ) -> None:
+        self.lessons, self.names, self.finder = Lessons(memory.path.parent), Names(memory.path.parent), finder
+        self.unconfirmed: tuple[Observation, Sighting] | None = None  # a guess that the person has been asked about
         self.awaiting: tuple[str, Callable[[bool], None]] | None = None  # an action, and who hears whether it worked
         self.guidance: Guidance | None = None
         self.arm, self.referee, self.memory, self._seed, self.emit = Arm(robot), referee, memory, seed, emit
@@ -122,44 +126,57 @@ class Workplace:
         held = self.carrier.held
         return held.obstacles if held else Obstacles([self.arm.observe()], self.arm.position[None])
 
-    def sight(self, name: str, view: Observation, show: bool = True) -> Sighting:
+    def sight(self, name: str, view: Observation, show: bool = True, which: Sequence[str] = ()) -> Sighting:
         self.emit(Status(f"Looking for the {name}"))
-        if (sighting := self.eyes.locate(view, name, self._last_seen(name), stays_put=name in FITTINGS)) is None:
-            raise NotFound(name)
+        instead = self._by_name(name, view) or (None if name in OBJECTS else [])
+        if not instead and name in OBJECTS and self.finder not in ("auto", "examples"):
+            instead = [self.eyes.outline_box(view, box) for box in self.eyes.ground(view, name, self.finder)[:6]]
+        if (sighting := self.eyes.locate(view, name, self._last_seen(name), name in FITTINGS, which, instead)) is None:
+            raise NotFound(" ".join([*which, name]))
         if show:
             self.emit(Picture("mask", f"I found the {name}.", mask_picture(view, sighting)))
         return sighting
 
     def everything_in(self, view: Observation) -> list[Sighting]:
         """With what has been worked on, even if it no longer looks the part."""
-        seen = self.eyes.finder.find_all(view)
+        named = [each for name in self.names.all() for each in self._by_name(name, view)[:1]]
+        seen = named + [
+            each for each in self.eyes.finder.find_all(view) if all(overlap(each, other) < 0.6 for other in named)
+        ]
         for name in FITTINGS:
             last_seen = self._last_seen(name)
             if last_seen is not None and not any(each.name == name for each in seen):
                 seen = [*seen, *filter(None, [self.eyes.locate(view, name, last_seen)])]
         return seen
 
+    def lose_track_of(self, name: str) -> None:
+        self.wake()
+        self.carrier.last_seen.pop(name, None)
+        self.known.pop(name, None)
+
+    def clear_view(self) -> Observation:
+        """While something is held, the scene as it was seen before the arm came into the picture."""
+        return self.carrier.held.view if self.carrier.held else self.arm.observe()
+
     def _last_seen(self, name: str) -> Array | None:
         on = self._worked_on
         return on[1].points if on and on[0] == name else self.carrier.last_seen.get(name)
 
-    def points_of(self, name: str) -> Array:
-        """In the world. While something is held, the rest is as it was seen before the arm came into the picture."""
+    def _by_name(self, name: str, view: Observation) -> list[Sighting]:
+        return self.names.find(name, view, self.eyes.finder.regions_of(view)) if name in self.names.all() else []
+
+    def points_of(self, name: str, which: Sequence[str] = ()) -> Array:
+        """In the world."""
         held = self.carrier.held
-        if held and held.name == name:
+        if held and held.name == name and not which:
             return transform(held.pose_in(self.arm), held.points)
-        view = held.view if held else self.arm.observe()
-        return Survey(self.arm, view, self.sight(name, view).mask).points
+        view = self.clear_view()
+        return Survey(self.arm, view, self.sight(name, view, which=which).mask).points
 
-    def survey(self, name: str, show: bool = True) -> tuple[Sighting, Survey]:
+    def survey(self, name: str, show: bool = True, which: Sequence[str] = ()) -> tuple[Sighting, Survey]:
         view = self.arm.observe()
-        sighting = self.sight(name, view, show)
+        sighting = self.sight(name, view, show, which)
         return sighting, Survey(self.arm, view, sighting.mask)
-
-    def inspect(self, name: str, show: bool = True) -> Survey:
-        survey = self.survey(name, show)[1]
-        self.look_round(survey)
-        return survey
 
     def look_round(self, survey: Survey) -> None:
         """A free object is gripped from two sides, so the wrist camera looks at both."""
@@ -168,14 +185,16 @@ class Workplace:
         survey.look_closer()
         survey.look_closer()
 
-    def begin(self, name: str, action: str) -> Job:
+    def begin(self, name: str, action: str, which: Sequence[str] = ()) -> Job:
         """The arm is about to work on a fitting, and must be out of the way."""
-        job = self.find(name, action)
+        if which:  # it may be another one than last time
+            self.known.pop(name, None)
+        job = self.find(name, action, which=which)
         self._worked_on = name, job.survey
         return job
 
-    def find(self, name: str, action: str, show: bool = True) -> Job:
-        sighting, survey = self.survey(name, show)
+    def find(self, name: str, action: str, show: bool = True, which: Sequence[str] = ()) -> Job:
+        sighting, survey = self.survey(name, show, which)
         judge = self.referee.judge(name, action, survey.points)
         notebook = Notebook(partial(self.memory.similar, action), self.keeper(name, action, judge.name))
         return Job(action, sighting, self.arm, survey, judge, self.attempt_loop(judge), notebook, self.rng, self.emit)

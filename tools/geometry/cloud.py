@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from tools.geometry.pose import Array
@@ -44,6 +45,11 @@ def neighbour_graph(points: Array, radius: float) -> csr_array:
     lengths = np.linalg.norm(points[i] - points[j], axis=1) + 1e-9
     graph = coo_array((lengths, (i, j)), shape=(len(points), len(points)))
     return (graph + graph.T).tocsr()
+
+
+def main_piece(points: Array, link: float) -> Array:
+    _, piece = connected_components(neighbour_graph(points, link))
+    return points[piece == np.bincount(piece).argmax()]
 
 
 def near(points: Array, others: Array, radius: float) -> np.ndarray:

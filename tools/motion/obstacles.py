@@ -14,13 +14,13 @@ REACH = 1.15  # m from the base; nothing further can be hit
 
 
 class Obstacles:
-    def __init__(self, views: Sequence[Observation], focus: Array) -> None:
+    def __init__(self, views: Sequence[Observation], focus: Array, reach: float = REACH) -> None:
         """`views` have the arm removed. The cloud is fine near `focus` (n, 3), where fingers have to fit."""
         self._views = views
         seen = np.concatenate([view.points[view.valid] for view in views])
         close = np.all((seen > focus.min(axis=0) - 0.03) & (seen < focus.max(axis=0) + 0.03), axis=1)
         rest = seen[~close][::3]
-        rest = rest[np.linalg.norm(rest, axis=1) < REACH]
+        rest = rest[np.linalg.norm(rest, axis=1) < reach]
         self._tree = _tree(np.r_[downsample(seen[close], 0.003), downsample(rest, 0.01)])
 
     def without(self, part: Array, radius: float = 0.006) -> "Obstacles":

@@ -63,7 +63,7 @@ def alignments(view: Observation, picture: Image.Image) -> Iterator[Aligned]:
             return so_far
         points = view.points[*np.rint(ours[:, ::-1]).astype(int).T]
         warp = cv2.findHomography(ours, theirs, cv2.USAC_MAGSAC, TOLERANCE)[0]
-        cameras = [resized, *([] if warp is None else [warp @ own])]
+        cameras: list[np.ndarray] = [resized, *([] if warp is None else [warp @ own])]
         cameras += _from_elsewhere(points, theirs, colour.shape, view.intrinsics[0, 0] * x)
         misses = np.array([np.linalg.norm(_project(camera, points) - theirs, axis=1) for camera in cameras])
         fits = np.exp(-((1.5 * misses / TOLERANCE) ** 2)).sum(axis=1)

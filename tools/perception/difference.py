@@ -39,7 +39,7 @@ def _compare(view: Observation, aligned: Aligned) -> Difference | None:
     if shared.sum() < 0.25 * view.valid.sum():
         return None
     blur = 0.5 * aligned.coarseness
-    ours = cv2.GaussianBlur(view.colour.astype(np.float32), (0, 0), float(np.hypot(blur, 1.2)))
+    ours: np.ndarray = cv2.GaussianBlur(view.colour.astype(np.float32), (0, 0), float(np.hypot(blur, 1.2)))
     theirs, gain = _in_our_light(cv2.GaussianBlur(theirs.astype(np.float32), (0, 0), 1.2), ours, shared)
     # JPEG keeps colour at half the resolution of brightness.
     our_hue, their_hue = (hue(cv2.GaussianBlur(image, (0, 0), 1 + blur)) for image in (ours, theirs))
@@ -53,7 +53,7 @@ def _compare(view: Observation, aligned: Aligned) -> Difference | None:
     return Difference(aligned, ours, theirs, gain, known, arm, changed & known, shaded & known)
 
 
-def hue(colour: Array) -> Array:
+def hue(colour: np.ndarray) -> Array:
     """Colours (..., 3) scaled to sum to 1, which shade leaves alone. Near black they tend to grey."""
     return (colour + 12) / (colour.sum(axis=-1, keepdims=True) + 36)
 
@@ -71,7 +71,7 @@ def pieces(mask: Mask, smallest: int) -> list[Mask]:
     return [labels == i + 1 for i in np.argsort(-areas) if areas[i] >= smallest]
 
 
-def _in_our_light(theirs: Array, ours: Array, shared: Mask) -> tuple[Array, Array]:
+def _in_our_light(theirs: np.ndarray, ours: Array, shared: Mask) -> tuple[Array, Array]:
     """A darker picture has another gain in each colour, and perhaps another gamma."""
     a, b = (np.log(image[shared][::23] + 2) for image in (theirs, ours))
     kept, gamma = np.ones(len(a), bool), 1.0

@@ -1,47 +1,78 @@
 """From colour, depth and a name to a mask and a box, or to nothing."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from tools.errors import UnknownName
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import near
 from tools.geometry.pose import Array
 from tools.perception import descriptor, outliner
+from tools.perception.choosing import choose
 from tools.perception.descriptor import Describer
-from tools.perception.finder import ExampleFinder, Examples
+from tools.perception.finder import SURE, ExampleFinder, Examples
+from tools.perception.open_vocabulary import Grounder, GroundingDino, LangSam
 from tools.perception.outliner import SamOutliner
 from tools.perception.pretrained import model_folder
-from tools.perception.sighting import Finder, Outliner, Sighting
+from tools.perception.sighting import Outliner, Sighting
 from tools.vocabulary import POURERS
+
+FINDERS = ("auto", "examples", "grounding-dino", "lang-sam")
 
 _loading = threading.Lock()
 _loaded: list["Eyes"] = []
 
 
 class Eyes:
-    def __init__(self, finder: Finder, outliner: Outliner) -> None:
+    def __init__(self, finder: ExampleFinder, outliner: Outliner) -> None:
         self.finder, self.outliner = finder, outliner
+        self.announce: Callable[[str], None] = lambda text: None
+        self.grounders: dict[str, Grounder] = {}  # by the finder's name, loaded on first use
 
     def locate(
-        self, view: Observation, name: str, last_seen: Array | None = None, stays_put: bool = True
+        self,
+        view: Observation,
+        name: str,
+        last_seen: Array | None = None,
+        stays_put: bool = True,
+        which: Sequence[str] = (),
+        instead: Sequence[Sighting] | None = None,
     ) -> Sighting | None:
         """`last_seen` (n, 3) is where the object of that name was. While it is still there, it is the one meant.
 
         That also holds when it no longer looks the part, as a cabinet with its door open may not. Unless it
-        `stays_put`, it may have been nudged or another put in its place, so the finder is asked first.
+        `stays_put`, it may have been nudged or another put in its place, so the finder is asked first. Words in `which`
+        choose anew. Sightings given `instead` take the place of the finder's.
         """
-        there = None if last_seen is None else _still_there(view, name, last_seen, 0.1 if stays_put else 0.25)
+        there = None if last_seen is None or which else _still_there(view, name, last_seen, 0.1 if stays_put else 0.25)
         found = there
         if not (there and stays_put):
-            seen = self.finder.find_all(view)
+            seen = self.finder.find_all(view) if instead is None else instead
             named = [each for each in seen if each.name == name]
             if name in POURERS and not (named or there):
                 named = [replace(each, name=name) for each in seen if name in each.or_maybe and each.name in POURERS]
-            found = max(named, key=lambda each: bool(there and (each.mask & there.mask).any()), default=there)
+            same = [each for each in named if there and (each.mask & there.mask).any()]
+            found = same[0] if same else choose(view, named, which) or there
         return self.outline(view, found) if found else None
+
+    def ground(self, view: Observation, name: str, finder: str, known: Sequence[Sighting] = ()) -> list[Sighting]:
+        """Boxes from an open-vocabulary model, without those on what is `known` for sure to be something else."""
+        kind = "lang-sam" if finder == "lang-sam" else "grounding-dino"
+        if kind not in self.grounders:
+            self.grounders[kind] = (LangSam if kind == "lang-sam" else GroundingDino)(self.announce)
+        sure = [each for each in known if each.score > SURE and each.name != name]
+        return [
+            box
+            for box in self.grounders[kind].find(view.colour, name)
+            if not any(_same_box(box, each) for each in sure)
+        ]
+
+    def outline_box(self, view: Observation, found: Sighting) -> Sighting:
+        mask = self.outliner.outline(view.colour, found.box) & found.mask
+        return replace(found, mask=mask) if mask.any() else found
 
     def outline(self, view: Observation, found: Sighting) -> Sighting:
         """The outliner's mask, checked against depth: it leaks onto the background, and drops thin levers."""
@@ -49,6 +80,17 @@ class Eyes:
         measured = mask & view.valid
         mask[measured] = near(view.points[measured], view.points[found.mask & view.valid], 0.015)
         return replace(found, mask=mask | found.mask)
+
+
+def check_finder(finder: str) -> None:
+    if finder not in FINDERS:
+        raise UnknownName("finder", finder, FINDERS)
+
+
+def _same_box(a: Sighting, b: Sighting) -> bool:
+    first, second = np.reshape(a.box, (2, 2)), np.reshape(b.box, (2, 2))
+    shared = np.prod((np.minimum(first[1], second[1]) - np.maximum(first[0], second[0])).clip(min=0))
+    return bool(shared > 0.6 * max(np.prod(first[1] - first[0]), np.prod(second[1] - second[0])))
 
 
 def _still_there(view: Observation, name: str, last_seen: Array, share: float) -> Sighting | None:
@@ -68,4 +110,5 @@ def default_eyes(announce: Callable[[str], None]) -> Eyes:
         if not _loaded:
             announce("Loading the vision models")
             _loaded.append(Eyes(ExampleFinder(Describer(announce), Examples.load()), SamOutliner(announce)))
+        _loaded[0].announce = announce
         return _loaded[0]

@@ -10,7 +10,7 @@ from scipy.ndimage import binary_dilation, binary_fill_holes, label
 from scipy.spatial.distance import cdist
 
 from tools.geometry.camera import Observation
-from tools.geometry.pose import Array, unit
+from tools.geometry.pose import Array, Mask, unit
 from tools.perception.descriptor import Describer, Descriptions
 from tools.perception.regions import propose_regions
 from tools.perception.sighting import Sighting
@@ -59,27 +59,42 @@ def _kernel(a: Descriptions, b: Descriptions) -> Array:
     return np.exp(-(2 - 2 * a.looks @ b.looks.T) / LOOK_WIDTH - sizes / SIZE_WIDTH)
 
 
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """What a frame was cut into."""
+
+    view: Observation
+    masks: list[Mask]
+    descriptions: Descriptions
+
+    def are_of(self, view: Observation) -> bool:
+        ours = self.view
+        same_place = np.array_equal(ours.T_world_camera, view.T_world_camera)
+        return same_place and np.array_equal(ours.colour, view.colour) and np.mean(ours.valid != view.valid) < 0.002
+
+
 class ExampleFinder:
     def __init__(self, describer: Describer, examples: Examples) -> None:
         self._describer, self._examples = describer, examples
-        self._last: tuple[Observation, list[Sighting]] | None = None
+        self._last: Regions | None = None
+        self._named: tuple[Regions, list[Sighting]] | None = None
+
+    def regions_of(self, view: Observation) -> Regions:
+        """A second question about the same frame is answered at once."""
+        if not ((regions := self._last) and regions.are_of(view)):
+            masks, nothing = propose_regions(view), Descriptions(np.zeros((0, 0)), np.zeros((0, 3)))
+            regions = self._last = Regions(view, masks, self._describer.describe(view, masks) if masks else nothing)
+        return regions
 
     def find_all(self, view: Observation) -> list[Sighting]:
-        """A frame with the very colours of the last one, from the same place, gets the same answer at once."""
-        last = self._last
-        if not (
-            last
-            and np.array_equal(last[0].colour, view.colour)
-            and np.array_equal(last[0].T_world_camera, view.T_world_camera)
-        ):
-            last = self._last = view, self._find_all(view)
-        return list(last[1])
+        """Everything that it can name, the surest first."""
+        regions = self.regions_of(view)
+        if not ((named := self._named) and named[0] is regions):
+            named = self._named = regions, self._name(regions.masks, regions.descriptions) if regions.masks else []
+        return list(named[1])
 
-    def _find_all(self, view: Observation) -> list[Sighting]:
-        regions = propose_regions(view)
-        if not regions:
-            return []
-        scores = self._examples.predict(self._describer.describe(view, regions))
+    def _name(self, regions: list[Mask], descriptions: Descriptions) -> list[Sighting]:
+        scores = self._examples.predict(descriptions)
         names = self._examples.names
         named = [
             Sighting(

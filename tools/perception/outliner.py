@@ -26,15 +26,28 @@ class SamOutliner:
         self._model = Sam2Model.from_pretrained(folder, config=config).requires_grad_(False)
 
     def outline(self, colour: np.ndarray, box: Box) -> Mask:
+        return self._segment(colour, square_around(box, 1.5), "input_boxes", np.reshape(box, (2, 2)))[0]
+
+    def around(self, colour: np.ndarray, pixel: np.ndarray) -> list[Mask]:
+        u, v = pixel.astype(int).tolist()
+        return self._segment(
+            colour, square_around((u, v, u + 1, v + 1), 0.8 * min(colour.shape[:2])), "input_points", pixel[None]
+        )
+
+    def _segment(self, colour: np.ndarray, crop: Box, kind: str, pixels: np.ndarray) -> list[Mask]:
         import torch
 
-        picture, crop = Image.fromarray(colour), square_around(box, 1.5)
-        side = crop[2] - crop[0]
-        prompt = torch.tensor(np.subtract(box, crop[:2] * 2) * SIZE / side, dtype=torch.float32)
+        picture, side, masks = Image.fromarray(colour), crop[2] - crop[0], []
+        prompt = torch.tensor((pixels - crop[:2]) * SIZE / side, dtype=torch.float32)
+        prompt = prompt[None, None] if kind == "input_points" else prompt.reshape(1, 1, 4)
         output = self._model(
-            as_batch([picture.crop(crop)], SIZE), input_boxes=prompt[None, None], multimask_output=False
+            as_batch([picture.crop(crop)], SIZE), **{kind: prompt}, multimask_output=kind == "input_points"
         )
-        logits = Image.fromarray(output.pred_masks[0, 0, 0].numpy()).resize((side, side), Image.Resampling.BILINEAR)
-        whole = Image.new("F", picture.size, -1.0)
-        whole.paste(logits, crop[:2])
-        return np.asarray(whole) > 0
+        for i in output.iou_scores[0, 0].argsort(descending=True):
+            whole = Image.new("F", picture.size, -1.0)
+            whole.paste(
+                Image.fromarray(output.pred_masks[0, 0, i].numpy()).resize((side, side), Image.Resampling.BILINEAR),
+                crop[:2],
+            )
+            masks.append(np.asarray(whole) > 0)
+        return masks

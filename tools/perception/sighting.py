@@ -5,7 +5,6 @@ from typing import Protocol
 
 import numpy as np
 
-from tools.geometry.camera import Observation
 from tools.geometry.pose import Mask
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom in pixels; right and bottom lie just outside
@@ -23,14 +22,34 @@ class Sighting:
         return box_of(self.mask)
 
 
-class Finder(Protocol):
-    def find_all(self, view: Observation) -> list[Sighting]:
-        """Everything that it can name, the surest first."""
+class Outliner(Protocol):
+    def outline(self, colour: np.ndarray, box: Box) -> Mask: ...
+
+    def around(self, colour: np.ndarray, pixel: np.ndarray) -> list[Mask]:
+        """What a click could mean, the likeliest first."""
         ...
 
 
-class Outliner(Protocol):
-    def outline(self, colour: np.ndarray, box: Box) -> Mask: ...
+def overlap(a: Sighting, b: Sighting) -> float:
+    """The share of the smaller that lies in the larger."""
+    return float((a.mask & b.mask).sum() / max(min(a.mask.sum(), b.mask.sum()), 1))
+
+
+def without_overlaps(sightings: list[Sighting]) -> list[Sighting]:
+    kept: list[Sighting] = []
+    for sighting in sightings:
+        kept += [] if any(overlap(sighting, earlier) > 0.6 for earlier in kept) else [sighting]
+    return kept
+
+
+def boxed(name: str, score: float, box: np.ndarray, shape: tuple[int, ...]) -> Sighting:
+    """From a detector's box: its centre, width and height, as shares of the picture."""
+    size = np.array(shape[1::-1])
+    low = np.rint((box[:2] - box[2:] / 2) * size).clip(0, size - 1).astype(int)
+    high = np.rint((box[:2] + box[2:] / 2) * size).clip(low + 1, size).astype(int)
+    mask = np.zeros(shape[:2], bool)
+    mask[low[1] : high[1], low[0] : high[0]] = True
+    return Sighting(name, mask, score)
 
 
 def box_of(mask: Mask) -> Box:

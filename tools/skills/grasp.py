@@ -38,7 +38,7 @@ def plan_grasp(kinematics: Kinematics, survey: Survey, pinch: Pinch) -> Approach
     motions = [pinch.motion] if pinch.motion else list(pinch.tip.guesses)
     if pinch.purpose == "feel" and pinch.motion:  # a hint may be stale
         motions = [*[pinch.motion] * 4, *pinch.tip.guesses]
-    poses, widths, scores = _rank_poses(kinematics, survey.obstacles, pinch, motions)
+    poses, widths, scores = rank_poses(kinematics, survey.obstacles, pinch, motions)
     fixed = survey.obstacles.without(pinch.tip.part)
     options: list[_Option] = []
     tried: list[Array] = []
@@ -79,7 +79,7 @@ def reach_in(kinematics: Kinematics, survey: Survey, T_world_hand: Array, width:
     return q, standoff
 
 
-def _rank_poses(
+def rank_poses(
     kinematics: Kinematics, obstacles: Obstacles, pinch: Pinch, motions: Sequence[Arc]
 ) -> tuple[Array, Array, Array]:
     """Poses (k, 4, 4) that close across the branch, the opening for each, and its score; -inf where it collides."""

@@ -1,9 +1,6 @@
 """Taught actions, each a JSON file under `home`."""
 
-import os
 import re
-import shutil
-import tempfile
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from tools.errors import BadInput
 from tools.geometry.pose import Array, pose
 from tools.motion.dmp import PoseDMP, Trajectory
+from tools.storage import write_whole
 from tools.vocabulary import ACTIONS, ON_A_FAUCET
 
 MOST_SAMPLES = 4000  # that are stored
@@ -122,13 +120,7 @@ class Lessons:
             ends_resting=bool(lesson.part and lesson.part.ends_resting),
             samples=np.c_[shown.times, shown.positions, shown.xyzw][kept].tolist(),
         )
-        try:
-            (old if path.exists() else self.folder).mkdir(parents=True, exist_ok=True)
-            if path.exists():
-                shutil.copyfile(path, old / f"{lesson.name}.{lesson.revision - 1}.json")
-            with tempfile.NamedTemporaryFile("w", dir=self.folder, encoding="utf-8", delete=False) as draft:
-                draft.write(file.model_dump_json())
-            os.replace(draft.name, path)
-        except OSError as error:
-            raise BadInput(f"Can't write to {self.folder}: {error.strerror}. Choose another home.") from error
+        if path.exists():
+            write_whole(old / f"{lesson.name}.{lesson.revision - 1}.json", path.read_bytes())
+        write_whole(path, file.model_dump_json().encode())
         return lesson

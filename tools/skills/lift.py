@@ -10,7 +10,8 @@ from tools.affordance.pinches import find_pinches, opening_for
 from tools.affordance.subparts import Proposals
 from tools.errors import GaveUp
 from tools.geometry.pose import UP, Array, pose, transform
-from tools.motion.kinematics import is_overstretched, room_in_joints
+from tools.motion.kinematics import Kinematics, is_overstretched, room_in_joints
+from tools.motion.obstacles import Obstacles
 from tools.motion.paths import has_room, links_are_clear, plan_path, solve_path
 from tools.robot import panda
 from tools.skills.carry import Carrier
@@ -43,16 +44,12 @@ class Lift:
         self._foot = np.r_[(low.min(axis=0) + low.max(axis=0))[:2] / 2, survey.support]
 
     def proposals(self) -> Proposals:
-        """The pinches that the hand has room for."""
-        pinches = find_pinches(self._survey.points)
-        room = self._room(pinches.frames)
-        fits = np.isfinite(room)
-        return Proposals(pinches.frames[fits], pinches.promise[fits] * np.exp(0.3 * (room[fits] - 1.5)))
+        return roomy_pinches(self._arm.kinematics, self._survey.obstacles, self._survey.points)
 
     def plan(self, contact: Array, onward: Callable[[Array], Array] | None = None) -> Grasp | None:
         """`onward` gives the poses that the hand must then pass through, if not those of a lift."""
         kinematics, width = self._arm.kinematics, opening_for(self._survey.points, contact)
-        if not np.isfinite(self._room(contact[None])[0]):
+        if not np.isfinite(_room(kinematics, self._survey.obstacles, self._survey.points, contact[None])[0]):
             return None
         rise = shown("pick_up").motion.rollout(pose(), period=0.125)
         reached = [
@@ -123,12 +120,20 @@ class Lift:
         rise = self._arm.kinematics.forward(q)[:3, 3] - grasp.approach.T_world_hand[:3, 3]
         return pose(rise) @ self._arm.commanded_pose()
 
-    def _room(self, hands: Array) -> Array:
-        kinematics, obstacles = self._arm.kinematics, self._survey.obstacles
-        widths = np.array([opening_for(self._survey.points, T) for T in hands])
-        room = room_for_hand(kinematics, obstacles, hands, widths.clip(max=panda.MAX_WIDTH))
-        # Behind a wall that was seen from one side there may be air, or the inside of a tin.
-        for i in np.flatnonzero(np.isfinite(room)):
-            tips = transform(hands[i], np.outer((-1, 1), (0, widths[i] / 2 + 0.003, 0)))
-            room[i] -= np.inf if obstacles.hidden_share(tips) else 0
-        return room
+
+def roomy_pinches(kinematics: Kinematics, obstacles: Obstacles, points: Array) -> Proposals:
+    """The pinches that the hand has room for."""
+    pinches = find_pinches(points)
+    room = _room(kinematics, obstacles, points, pinches.frames)
+    fits = np.isfinite(room)
+    return Proposals(pinches.frames[fits], pinches.promise[fits] * np.exp(0.3 * (room[fits] - 1.5)))
+
+
+def _room(kinematics: Kinematics, obstacles: Obstacles, points: Array, hands: Array) -> Array:
+    widths = np.array([opening_for(points, T) for T in hands])
+    room = room_for_hand(kinematics, obstacles, hands, widths.clip(max=panda.MAX_WIDTH))
+    # Behind a wall that was seen from one side there may be air, or the inside of a tin.
+    for i in np.flatnonzero(np.isfinite(room)):
+        tips = transform(hands[i], np.outer((-1, 1), (0, widths[i] / 2 + 0.003, 0)))
+        room[i] -= np.inf if obstacles.hidden_share(tips) else 0
+    return room

@@ -39,7 +39,7 @@ class SimulatorReferee:
             axes = data.xmat[item.body].reshape(3, 3)
             outline, seen = corners(model, data, item.body) @ axes, points @ axes
             inside = np.all((seen > outline.min(axis=0) - 0.01) & (seen < outline.max(axis=0) + 0.01), axis=1)
-            if inside.mean() > 0.5 and (item.name == name or item.name not in OBJECTS):
+            if inside.mean() > 0.5 and _could_be(item, name):
                 fits.append((round(inside.mean(), 1), -np.prod(np.ptp(outline, axis=0)), item))
         return max(fits, key=lambda fit: fit[:2])[2] if fits else None
 
@@ -59,9 +59,14 @@ class SimulatorReferee:
         for ray in unit(points[:: len(points) // 200 + 1] - eye):
             mujoco.mj_ray(model, data, eye, ray, None, True, -1, geom)
             owners.append(model.body_rootid[model.geom_bodyid[geom[0]]] if geom[0] >= 0 else 0)
-        possible = [item for item in self._simulator.world.objects if item.name == name or item.name not in OBJECTS]
+        possible = [item for item in self._simulator.world.objects if _could_be(item, name)]
         hits = {owners.count(item.body): item.joints for item in possible if item.joints}
         return hits[max(hits)] if hits and max(hits) > len(owners) / 4 else []
+
+
+def _could_be(item: Placed, name: str) -> bool:
+    """A model from a file has no name of its own, and the person may call anything by a name of theirs."""
+    return item.name == name or item.name not in OBJECTS or name not in OBJECTS
 
 
 class JointJudge:

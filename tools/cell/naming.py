@@ -1,0 +1,68 @@
+"""Objects that the robot did not know: found by their name alone, or shown to it by a click."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tools.cell.pictures import mask_picture
+from tools.cell.workplace import Workplace
+from tools.errors import BadInput, SetupError
+from tools.events import Picture, Result, Status
+from tools.geometry.camera import Observation
+from tools.geometry.pose import Mask
+from tools.perception.choosing import choose
+from tools.perception.sighting import Sighting
+from tools.vocabulary import OBJECTS
+
+BY_CLICK = 'Show it to me by a click, under "Teach" on the page, and name it.'
+
+
+def is_known(place: Workplace, name: str) -> bool:
+    return name in OBJECTS or name in place.names.all()
+
+
+def find_unknown(place: Workplace, name: str, which: Sequence[str]) -> tuple[Observation, Sighting]:
+    """Raises `BadInput` if it can't be found."""
+    view, eyes = place.clear_view(), place.eyes
+    unknown = f"I don't know a {name!r}; I know: {', '.join(dict.fromkeys([*OBJECTS, *place.names.all()]))}."
+    place.emit(Status(f"Looking for the {name}"))
+    try:
+        boxes = (
+            []
+            if place.finder == "examples"
+            else eyes.ground(view, name, place.finder, eyes.finder.find_all(view) if place.finder == "auto" else [])
+        )
+    except SetupError as error:
+        raise BadInput(f"{unknown} I can't search for other names. {error}. {BY_CLICK}") from error
+    if (found := choose(view, [eyes.outline_box(view, box) for box in boxes[:6]], which)) is None:
+        raise BadInput(f"{unknown} I can't see one either. {BY_CLICK}")
+    place.emit(Picture("mask", f"This may be the {name}.", mask_picture(view, found)))
+    return view, found
+
+
+def name_at_click(place: Workplace, name: str, click: Sequence[float]) -> Result:
+    view = place.clear_view()
+    if not np.all((np.array(click) >= 0) & (np.array(click) < view.depth.shape[::-1])):
+        raise BadInput(
+            f"The click {list(click)} is outside the picture, of {view.depth.shape[1]} x {view.depth.shape[0]}."
+        )
+    return learn_name(place, name, view, place.eyes.outliner.around(view.colour, np.array(click)), click)
+
+
+def learn_name(
+    place: Workplace, name: str, view: Observation, masks: Sequence[Mask], click: Sequence[float] | None = None
+) -> Result:
+    """It is later looked for among a frame's regions, so it is stored as the region that is most like one of `masks`."""
+    regions = place.eyes.finder.regions_of(view)
+    fits = np.array([max((mask & region).sum() / (mask | region).sum() for mask in masks) for region in regions.masks])
+    if click:
+        u, v = np.array(click, int)
+        fits *= [region[max(v - 4, 0) : v + 5, max(u - 4, 0) : u + 5].any() for region in regions.masks]
+    if fits.max(initial=0) < 0.3:
+        raise BadInput("I see no object there that stands out from its surroundings, within my reach.")
+    index = max(np.flatnonzero(fits > 0.8 * fits.max()), key=lambda i: regions.masks[i].sum())  # the whole, not a part
+    place.names.add(name, view, regions, int(index))
+    place.lose_track_of(name)
+    sighting = Sighting(name, regions.masks[index], 1.0)
+    place.emit(Picture("mask", f"This is the {name}.", mask_picture(view, sighting)))
+    return {"success": True, "object": name, "box": list(sighting.box)}

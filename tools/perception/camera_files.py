@@ -1,0 +1,75 @@
+"""Reads a camera's intrinsics: our JSON, Open3D's, ROS camera_info YAML, or a 3 x 3 matrix."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from tools.errors import BadInput
+from tools.geometry.pose import Array
+
+MAX_BYTES = 100_000
+_MATRIX_KEYS = ("intrinsic_matrix", "camera_matrix", "K", "k", "cam_K")
+_SHAPES = "Give fx, fy, cx and cy in JSON, Open3D's JSON, ROS camera_info YAML, or a 3 x 3 matrix."
+
+
+@dataclass(frozen=True, eq=False)
+class CameraFile:
+    intrinsics: Array  # (3, 3)
+    size: tuple[int, int] | None = None  # width and height, if it says
+    units_per_metre: float | None = None  # of the depth, if it says
+
+
+def read_camera(path: Path) -> CameraFile:
+    if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        raise BadInput(f"The camera file {path} does not exist, or has over {MAX_BYTES:,} bytes.")
+    try:
+        if path.suffix.lower() == ".npy":
+            return CameraFile(_checked(np.lib.format.open_memmap(path, "r")))
+        return _parse(path.read_text("utf-8-sig"))
+    except (OSError, ValueError, TypeError, KeyError, RecursionError, yaml.YAMLError) as error:
+        raise BadInput(
+            f"{path.name} is no camera file that I can read: {' '.join(str(error).split())[:150]}. {_SHAPES}"
+        ) from error
+
+
+def _parse(text: str) -> CameraFile:
+    bare = re.sub(r"#.*", "", text).strip()
+    if ":" not in bare:
+        return CameraFile(_checked([float(word) for word in re.split(r"[\s,;\[\]]+", bare) if word]))
+    # Every scalar is read as text, so no tag builds anything. `rostopic echo` ends a message with "---".
+    fields: Any = (
+        json.loads(text)
+        if bare.startswith("{")
+        else next(yaml.load_all(text.removeprefix("%YAML:1.0"), yaml.BaseLoader))
+    )
+    fields = dict(fields.get("intrinsic", fields)) if isinstance(fields, dict) else {}
+    if (key := next((key for key in _MATRIX_KEYS if key in fields), None)) is not None:
+        values = fields[key]["data"] if isinstance(fields[key], dict) else fields[key]
+    elif missing := [key for key in ("fx", "fy", "cx", "cy") if key not in fields]:
+        raise ValueError(f"it has no {missing[0]}")
+    else:
+        values = [fields["fx"], 0, fields["cx"], 0, fields["fy"], fields["cy"], 0, 0, 1]
+    width, height = (fields.get(side, fields.get(f"image_{side}")) for side in ("width", "height"))
+    units = fields.get("depth_units_per_metre", fields.get("depth_units_per_meter"))
+    if units is None and "depth_scale" in fields:  # Open3D counts units per metre, and RealSense metres per unit
+        if (scale := float(fields["depth_scale"])) <= 0:
+            raise ValueError("its depth_scale must be above 0")
+        units = max(scale, 1 / scale) if scale > 10 or scale < 0.01 else None
+    if units is not None and not 0 < float(units) < np.inf:
+        raise ValueError("its depth_units_per_metre must be above 0")
+    return CameraFile(_checked(values), (int(width), int(height)) if width and height else None, units and float(units))
+
+
+def _checked(values: Any) -> Array:
+    if not all(np.isscalar(each) or len(each) == 3 for each in values) or np.size(values) != 9:
+        raise ValueError("its matrix does not have 9 numbers")
+    matrix = np.array(values, float).reshape(3, 3)
+    matrix = matrix.T if matrix[2, 0] else matrix  # Open3D and MATLAB store it by columns
+    if not (np.isfinite(matrix).all() and np.allclose(matrix[2], (0, 0, 1)) and np.all(np.diag(matrix)[:2] > 10)):
+        raise ValueError("its matrix is not [fx 0 cx; 0 fy cy; 0 0 1], in pixels")
+    return matrix

@@ -1,0 +1,97 @@
+"""Makes an observation of someone's own colour picture, depth image and camera file."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from tools.errors import BadInput
+from tools.geometry.camera import Observation, smooth_depth
+from tools.geometry.cloud import principal_axes
+from tools.geometry.pose import Array, frame, pose, unit
+from tools.perception.camera_files import read_camera
+from tools.perception.photos import MAX_PIXELS, open_image
+
+PLAUSIBLE = (0.1, 10.0)  # m, of the median depth
+LARGEST = 1280  # px a side, to which a frame is thinned
+
+Depth = str | Path | np.ndarray
+
+
+def read_frame(colour: Image.Image, depth: Depth, camera: str | Path) -> Observation:
+    """Its world has z up from the largest surface that things could stand on, and x away from the camera."""
+    lens, raw = read_camera(Path(camera).expanduser()), _read_depth(depth)
+    if raw.shape[::-1] != colour.size:
+        raise BadInput(
+            f"The depth has {raw.shape[1]} x {raw.shape[0]} pixels, but the colour has {colour.width} x {colour.height}. "
+            "Align the depth to the colour first."
+        )
+    off_centre = np.abs(lens.intrinsics[:2, 2] / colour.size - 0.5).max() > 0.17
+    if (lens.size and lens.size != colour.size) or (off_centre and not lens.size):
+        made_for = "{} x {}".format(*lens.size or np.rint(2 * lens.intrinsics[:2, 2]).astype(int))
+        raise BadInput(
+            f"The camera file is for pictures of {'' if lens.size else 'about '}{made_for}, not {colour.width} x {colour.height}."
+        )
+    whole = raw.dtype.kind in "iu"
+    units = lens.units_per_metre or (1000.0 if whole else 1.0)
+    measured = np.isfinite(raw) & (raw > 0) & (raw != 65535)
+    if measured.mean() < 0.02:
+        raise BadInput("The depth image has next to no readings.")
+    if not PLAUSIBLE[0] < (median := float(np.median(raw[measured])) / units) < PLAUSIBLE[1]:
+        raise BadInput(
+            f"At {units:g} units a metre, the depth's median is {median:.3g} m, which is implausible. "
+            'Give "depth_units_per_metre" in a JSON camera file.'
+        )
+    step = -(-max(colour.size) // LARGEST)
+    metres = _without_flying_pixels(np.where(measured, raw / units, 0).astype(np.float32)[::step, ::step])
+    seen = Observation(
+        np.asarray(colour)[::step, ::step].copy(), smooth_depth(metres), lens.intrinsics / [[step], [step], [1]], pose()
+    )
+    return Observation(seen.colour, seen.depth, seen.intrinsics, _levelled(seen))
+
+
+def _read_depth(depth: Depth) -> np.ndarray:
+    name = "The depth" if isinstance(depth, np.ndarray) else Path(depth).name
+    try:
+        if isinstance(depth, np.ndarray):
+            raw = depth
+        elif Path(depth).suffix.lower() == ".npy":
+            raw = np.lib.format.open_memmap(Path(depth).expanduser(), "r")
+        elif (image := open_image(Path(depth))).width * image.height > MAX_PIXELS or image.mode[0] not in "IF":
+            raise BadInput(
+                f"it must be 16-bit grey, of {MAX_PIXELS:,} pixels at most, not {image.mode} of {image.size}"
+            )
+        else:
+            raw = np.asarray(image)
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise BadInput(f"{name} is no depth image: {str(error).rstrip('.')}.") from error
+    raw = np.squeeze(raw)
+    if raw.ndim != 2 or raw.dtype.kind not in "fiu" or raw.size > MAX_PIXELS:
+        raise BadInput(f"{name} must hold one number for each pixel, but is {raw.dtype} of shape {raw.shape}.")
+    return np.array(raw)
+
+
+def _without_flying_pixels(depth: np.ndarray) -> np.ndarray:
+    """A reading between a near and a far surface has hardly a neighbour at its own depth."""
+    shifts = [(dv, du) for dv in (-1, 0, 1) for du in (-1, 0, 1) if dv or du]
+    friends = sum((np.abs(np.roll(depth, shift, (0, 1)) - depth) < 0.012 * depth).astype(np.uint8) for shift in shifts)
+    kept = np.where(friends >= 3, depth, np.float32(0))
+    return np.where(np.abs((median := cv2.medianBlur(kept, 5)) - kept) < 0.01 * kept, median, kept)
+
+
+def _levelled(view: Observation) -> Array:
+    """T_world_camera. A table faces up, more or less toward the picture's top, and is near."""
+    points, rng = view.points[view.valid], np.random.default_rng(0)
+    points = rng.choice(points, 4000)
+    a, b, c = rng.choice(points, (3, 600))
+    normals = unit(np.cross(b - a, c - a))
+    normals *= -np.sign(np.sum(normals * a, axis=1))[:, None]  # toward the camera
+    fits = np.abs(points @ normals.T - np.sum(a * normals, axis=1)) < 0.006 * points[:, 2:]
+    upward = np.interp(-normals[:, 1], (-0.3, 0.3), (0.1, 1)) * np.interp(np.abs(normals[:, 0]), (0.3, 0.7), (1, 0.1))
+    table = points[fits[:, ((1 / points[:, 2]) @ fits * upward * normals.any(axis=1)).argmax()]]
+    up = principal_axes(table)[2]
+    up *= -np.sign(up @ table.mean(axis=0))
+    ahead = frame(up, (-1, 0, 0))  # the world's axes, as the camera sees them
+    foot = up * (up @ table.mean(axis=0))
+    return np.linalg.inv(pose(foot, ahead))
