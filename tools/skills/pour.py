@@ -35,7 +35,8 @@ class Pour:
 
     def plan_for(self, held: Held, q: Array, lip: Array) -> Tipping | None:
         """The demonstration fixes all but the direction to pour in, which is chosen to suit the arm."""
-        if np.linalg.norm((held.T_hand_object @ lip)[:3, 3]) < CLEAR_OF_FINGERS:
+        # Upside down, the foot of a wall looks like its lip; but no tipping toward that frame would empty the vessel.
+        if lip[2, 2] < 0.5 or np.linalg.norm((held.T_hand_object @ lip)[:3, 3]) < CLEAR_OF_FINGERS:
             return None
         kinematics, demonstration, (centre, radius) = self._arm.kinematics, shown("pour"), self._mouth
         # The DMP moves a frame at the lip that starts upright, whichever way the wall leans there.
