@@ -18,7 +18,7 @@ from tools.perception.frames import LARGEST, Depth, read_frame
 from tools.perception.photos import Photo, read_photo
 from tools.perception.real_eyes import find_in_frame, without_depth
 from tools.perception.sighting import Box, Sighting, box_of
-from tools.vocabulary import known_action, split_name
+from tools.vocabulary import known_action, plain, split_name
 
 Announce = Callable[[str], None]
 
@@ -78,7 +78,7 @@ def propose(
     from tools.cell import proposing  # `locate` need not wait for the arm's model
 
     action, memory = known_action(split_name(name)[0], action), Memory(home_folder(home))
-    if not (found := _find(name, image, depth, camera, click, finder, announce)):
+    if not (found := _find(name, image, depth, camera, click, finder, announce, to_operate=True)):
         return None
     located, view, sighting = found
     candidates = proposing.propose(view, sighting.mask, sighting.name, action, memory)
@@ -106,8 +106,10 @@ def _find(
     click: Sequence[float] | None,
     finder: str,
     announce: Announce,
+    to_operate: bool = False,  # then "the sink" means its tap
 ) -> tuple[Located, Observation, Sighting] | None:
     (name, which), picture = split_name(words), read_photo(image)
+    name = "sink" if plain(words).endswith("sink") and not to_operate else name
     check_finder(finder)
     if (depth is None) != (camera is None):
         raise BadInput("Depth needs a camera file, and a camera file needs depth.")

@@ -99,7 +99,9 @@ def _inferred(result: Result) -> str:
     if steps:
         return f"{failed}The picture asks me to {', then '.join(steps)}.{unclear}"
     return (
-        (failed + unclear).strip() if unclear else f"{failed}It is already so: I find no difference from the picture."
+        (failed + unclear).strip()
+        if unclear
+        else f"{failed}It is already so, as far as I can see: I find no difference from the picture."
     )
 
 

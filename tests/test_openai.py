@@ -1,10 +1,13 @@
 """The OpenAI path, through a local server that speaks the chat completions protocol."""
 
+import base64
+import io
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from PIL import Image
 
 from assistant import AffordantError, Assistant, BadInput
 from tests.test_memory import experience
@@ -102,3 +105,30 @@ def test_a_model_cannot_confirm_forgetting(server, tmp_path):
     with connect(server, tap_scene(tmp_path)) as robot:
         assert robot.chat("tidy up").text.startswith("Shall I forget")
     assert Memory(tmp_path / "home").summary()
+
+
+def steps(*pairs, same_place=True):
+    listed = [{"object": name, "action": action, "target": None} for name, action in pairs]
+    return says(json.dumps({"same_place": same_place, "steps": listed}))
+
+
+def test_a_vision_models_reading_is_validated_and_its_pictures_carry_no_exif(server, tmp_path):
+    exif = Image.Exif()
+    exif[0x010F] = "a private maker"
+    Image.new("RGB", (3000, 2000), "teal").save(goal := tmp_path / "goal.jpg", exif=exif)
+    server.script = [steps(("tap", "turn"), ("drawer", "open"), ("faucet", "explode"))]
+    with connect(server, tap_scene(tmp_path)) as robot:
+        reading, *acts = robot.plan("", [goal])
+    assert [call.args for call in acts] == [{"object": "faucet", "action": "turn_on"}]
+    assert reading.result["reader"] == "openai:stand-in" and len(reading.result["unclear"]) == 2
+    request = server.requests[0][1]
+    sent = [base64.b64decode(part["image_url"]["url"].split(",")[1]) for part in request["messages"][0]["content"][1:]]
+    assert request["response_format"]["type"] == "json_schema"
+    assert [max(Image.open(io.BytesIO(each)).size) for each in sent] == [1024, 1024] and b"private" not in sent[1]
+
+
+def test_a_model_without_vision_leaves_the_picture_to_the_built_in_reader(server, tmp_path):
+    server.script = [{"error": {"message": "this model takes no images"}}]
+    with connect(server, tap_scene(tmp_path)) as robot:
+        reply = robot.chat("", [robot.snapshot()])
+    assert "takes no images" in reply.text and "already so" in reply.text

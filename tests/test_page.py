@@ -8,6 +8,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from assistant import Assistant
 from benchmarks.browser import running_page, say
 
 
@@ -39,6 +40,20 @@ def test_type_see_the_mask_and_read_the_outcome(page):
     page.wait_for_function("[...document.querySelectorAll('#chat img')].filter(i => i.naturalWidth > 0).length == 2")
     page.wait_for_function("document.querySelector('#live').naturalWidth > 0")
     assert live_frame(page) != before
+
+
+def test_an_uploaded_goal_picture_turns_the_faucet_on(page, tmp_path):
+    with Assistant("faucet", seed=1) as robot:
+        robot.example_goals()["faucet on"].resize((800, 500)).save(goal := tmp_path / "goal.jpg", quality=70)
+    expect(page.locator("#goals img")).to_have_count(1, timeout=60_000)
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Upload a goal picture").click()
+    chooser.value.set_files(goal)
+    page.get_by_text("What differs in the goal: the faucet").wait_for(timeout=120_000)
+    page.get_by_text("The faucet is on, as measured by the simulator").wait_for(timeout=120_000)
+    page.locator("#goals img").click()
+    page.get_by_text("It is already so").wait_for(timeout=120_000)
+    page.screenshot(path=tmp_path / "page.png")
 
 
 def test_stop_halts_the_arm(page):

@@ -24,7 +24,7 @@ def test_tipping_one_mug_over_by_its_rim_carries_over_to_another(tmp_path):
     scene, home = scene_file(tmp_path, {"model": "mug", "pos": [0.5, 0.05, 0]}), tmp_path / "home"
     with running_page("--scene", str(scene), "--seed", "1", "--home", str(home)) as (page, _):
         page.set_default_timeout(120_000)
-        page.get_by_text("Teach an action").click()
+        page.get_by_text("Teach an action or a name").click()
         page.get_by_label("Name of the action").fill("tip over")
         page.wait_for_function("document.querySelector('#part img')?.naturalWidth > 0")
         picture = page.locator("#part img")

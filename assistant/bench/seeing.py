@@ -3,11 +3,13 @@
 import json
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +22,8 @@ from assistant.bench.vessels import name_in
 from tools.motion.arm import Arm
 from tools.perception.choosing import Ambiguous
 from tools.perception.eyes import default_eyes
+from tools.perception.outliner import SamOutliner
+from tools.perception.sighting import box_of
 from tools.robot.sim.scene_file import load_scene
 from tools.robot.sim.simulator import Simulator
 from tools.vocabulary import FITTINGS, OBJECTS
@@ -68,7 +72,37 @@ def bench_seeing(scenes: Sequence[Path], full: bool, first_seed: int, out: Path)
         share("unchanged or unrelated pictures that move nothing", [not each.acts for each in idle], 1.0),
         share("unchanged or unrelated pictures, told apart", [each.right for each in idle]),
         mean("seconds to read a goal picture, one core", [each.seconds for each in read]),
+        *_speed(seeds[:3]),
     ]
+
+
+def _speed(seeds: Sequence[int]) -> list[Figure]:
+    """SAM alone is given the true box, for nothing."""
+    eyes, full_size, rows = default_eyes(lambda _: None), SamOutliner(lambda _: None, 1024), []
+    for seed in seeds:
+        simulator = Simulator(load_scene("kitchen", seed))
+        view, truth = Arm(simulator).observe(), simulator.true_mask(simulator.world.objects[0].body)
+        simulator.close()
+        first, ours = _timed(partial(eyes.locate, view, "faucet"))
+        second, _ = _timed(partial(eyes.locate, view, "jug"))
+        sam, theirs = _timed(partial(full_size.outline, view.colour, box_of(truth)))
+        rows.append([first, second, sam, _iou(ours.mask, truth) if ours else 0, _iou(theirs, truth)])
+    first, second, sam, our_iou, sam_iou = np.mean(rows, axis=0).tolist()
+    return [
+        Figure("seconds from a name to a mask", round(first, 2)),
+        Figure("times faster than SAM 2.1 alone at 1024 px", round(sam / first, 2), 3, sam / first >= 3),
+        Figure("IoU above SAM's", round(our_iou - sam_iou, 3), -0.01, our_iou - sam_iou >= -0.01),
+        Figure("times faster for a second name in the frame", round(first / second, 1), 10, first / second >= 10),
+    ]
+
+
+def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    began, result = time.perf_counter(), work()
+    return time.perf_counter() - began, result
+
+
+def _iou(a: np.ndarray, b: np.ndarray) -> float:
+    return float((a & b).sum() / (a | b).sum())
 
 
 def _name_all(task: tuple[str, int]) -> list[Named]:
@@ -91,11 +125,7 @@ def _name_all(task: tuple[str, int]) -> list[Named]:
             bodies = [item.body, *(simulator.model.jnt_bodyid[item.joints] if name in ("drawer", "cabinet") else ())]
             truths = [simulator.true_mask(body) & view.valid for body in bodies]
             truths += [truths[0] & (view.points[..., 2] > 0.012)] * (name == "faucet")
-            iou = (
-                max((truth & sighting.mask).sum() / (truth | sighting.mask).sum() for truth in truths)
-                if sighting
-                else 0.0
-            )
+            iou = max(_iou(truth, sighting.mask) for truth in truths) if sighting else 0.0
         named.append(Named(*task, name, iou, sighting is not None))
     simulator.close()
     return named

@@ -22,6 +22,10 @@ class Aligned:
     camera: Array  # (3, 4) from the world to its pixels
     coarseness: float  # its own pixels are this many times as large as the frame's
 
+    @property
+    def eye(self) -> Array:
+        return -np.linalg.solve(self.camera[:, :3], self.camera[:, 3])
+
     def project(self, points: Array) -> Array:
         return _project(self.camera, points)
 

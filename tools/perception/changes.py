@@ -9,10 +9,11 @@ from tools.geometry.camera import Observation
 from tools.geometry.cloud import downsample
 from tools.geometry.pose import UP, Array, Mask, unit
 from tools.perception.alignment import Aligned
-from tools.perception.difference import Difference, grown, hue, pieces
+from tools.perception.difference import Difference, grown, hue, pieces, slopes
 from tools.perception.sighting import Sighting
 from tools.vocabulary import FITTINGS, VESSELS
 
+EDGE = 0.17  # of Sobel's slope in the log of the brightness
 DRY, RUNNING = 0.035, 0.05  # of blue in the hue, above what lies to both sides
 
 
@@ -65,7 +66,7 @@ def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds
     where, points = sighting.mask | arrived[0], clouds[name]
     middle, there = points.mean(axis=0), np.median(view.points[arrived[0] & view.valid], axis=0)
     # What the picture shows there lies somewhere on the ray through that pixel.
-    eye = -np.linalg.solve(diff.aligned.camera[:, :3], diff.aligned.camera[:, 3])
+    eye = diff.aligned.eye
     ray = unit(there - eye)
 
     def at_height(z: float) -> Array:
@@ -104,10 +105,25 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
         ):
             return None
         return Change("faucet", "dry" if wet is now else "running", grown(stream, 6) | sighting.mask)
-    clear = ~taken & ~grown(diff.arm, 25)
-    left = pieces(grown(sighting.mask, -2) & diff.changed & clear, 40)
-    arrived = pieces(grown(diff.changed & ~grown(sighting.mask, 3), -1) & grown(sighting.mask, 60) & clear, 30)
-    return Change("faucet", "other_state", sighting.mask) if left and arrived else None
+    clear, mask = diff.known & ~taken & ~grown(diff.arm, 25), sighting.mask
+    if np.linalg.norm(diff.aligned.eye - view.T_world_camera[:3, 3]) < 0.005:
+        # Steel on steel hardly differs in colour, and shadows move; but only a part that has gone takes its outline along.
+        lost, gained = _unmatched_edges(diff)
+        left, arrived = pieces(lost & grown(mask, 4) & clear, 30), pieces(gained & grown(mask, 60) & clear, 30)
+    else:  # from elsewhere, sides that the frame never saw add outlines of their own
+        left = pieces(grown(mask, -2) & diff.changed & clear, 40)
+        arrived = pieces(grown(diff.changed & ~grown(mask, 3), -1) & grown(mask, 60) & clear, 30)
+    return Change("faucet", "other_state", mask) if left and arrived else None
+
+
+def _unmatched_edges(diff: Difference) -> tuple[Mask, Mask]:
+    """Clear edges of the frame that the picture lacks, and the reverse."""
+    ours, theirs = (slopes(np.log(image.mean(axis=2) + 15)) for image in (diff.ours, diff.theirs))
+    shared = np.sum(ours * theirs, axis=2)
+    lost, gained = (
+        (strength > EDGE**2) & (shared < 0.2 * strength) for strength in (np.sum(ours**2, 2), np.sum(theirs**2, 2))
+    )
+    return lost, gained
 
 
 def _columns_under(points: Array) -> Array:

@@ -97,7 +97,9 @@ class Detector:
                 and not any(other.name == name for other in same)
                 and (name in _NOT_IN_COCO or not same)
             ):
-                found = [other for other in found if other not in same] + [replace(each, name=name, score=votes[name])]
+                found = [other for other in found if other not in same] + [
+                    replace(each, name=name, score=votes[name], or_maybe=tuple(other.name for other in same))
+                ]
             elif same and same[0].name == "mug" and votes["mug"] < 0.02:
                 found.remove(same[0])
         return sorted(found, key=lambda sighting: -sighting.score)

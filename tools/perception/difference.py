@@ -13,7 +13,7 @@ from tools.perception.alignment import Aligned, alignments
 OTHER_HUE = 0.035  # between colours that are scaled to sum to 1
 SHADOW = 0.5  # the log of the most that a shadow darkens by
 SLACK = 2  # px by which the pictures may be out of line
-RELATED = 0.55  # of the frame's edges must be found in the picture
+RELATED = 0.58  # of the frame's edges must be found in the picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,6 @@ class Difference:
     known: Mask  # shown by both, and not covered by the arm in either
     arm: Mask  # where the picture has the arm
     changed: Mask  # by more than a shadow would
-    shaded: Mask  # by as much as a shadow would
 
 
 def difference(view: Observation, picture: Image.Image) -> Difference | None:
@@ -50,12 +49,17 @@ def _compare(view: Observation, aligned: Aligned) -> Difference | None:
     known = shared & ~arm
     if known.sum() < 0.2 * view.valid.sum() or _likeness(ours, theirs, known) < RELATED:
         return None
-    return Difference(aligned, ours, theirs, gain, known, arm, changed & known, shaded & known)
+    return Difference(aligned, ours, theirs, gain, known, arm, changed & known)
 
 
 def hue(colour: np.ndarray) -> Array:
     """Colours (..., 3) scaled to sum to 1, which shade leaves alone. Near black they tend to grey."""
     return (colour + 12) / (colour.sum(axis=-1, keepdims=True) + 36)
+
+
+def slopes(image: np.ndarray) -> np.ndarray:
+    """(h, w, 2 c): across and down, in each channel."""
+    return np.dstack([cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1)])
 
 
 def grown(mask: Mask, pixels: int) -> Mask:
@@ -86,10 +90,7 @@ def _in_our_light(theirs: np.ndarray, ours: Array, shared: Mask) -> tuple[Array,
 
 def _likeness(ours: Array, theirs: Array, shared: Mask) -> float:
     """The share of the frame's clear edges that the picture has too. Another kitchen has the same wall and counter."""
-    a, b = (
-        np.stack([cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1)], -1)[::2, ::2].reshape(-1, 6)
-        for image in (ours, theirs)
-    )
+    a, b = (slopes(image)[::2, ::2].reshape(-1, 6) for image in (ours, theirs))
     strength = np.linalg.norm(a, axis=1) * grown(shared, -4)[::2, ::2].ravel()
     edges = strength > max(float(np.quantile(strength, 0.985)), 1)
     a, b = a[edges], b[edges]

@@ -15,14 +15,14 @@ SIZE = 512  # px. SAM was trained at 1024, but a crop at 512 shows the object la
 
 
 class SamOutliner:
-    def __init__(self, announce: Callable[[str], None]) -> None:
-        folder = model_folder(MODEL, announce)
+    def __init__(self, announce: Callable[[str], None], size: int = SIZE) -> None:
+        self._size, folder = size, model_folder(MODEL, announce)
         quiet_transformers()
         from transformers import Sam2Config, Sam2Model
 
         config: Any = Sam2Config.from_pretrained(folder)
-        config.prompt_encoder_config.image_size = SIZE
-        config.vision_config.backbone_feature_sizes = [[SIZE // stride] * 2 for stride in (4, 8, 16)]
+        config.prompt_encoder_config.image_size = size
+        config.vision_config.backbone_feature_sizes = [[size // stride] * 2 for stride in (4, 8, 16)]
         self._model = Sam2Model.from_pretrained(folder, config=config).requires_grad_(False)
 
     def outline(self, colour: np.ndarray, box: Box) -> Mask:
@@ -38,10 +38,10 @@ class SamOutliner:
         import torch
 
         picture, side, masks = Image.fromarray(colour), crop[2] - crop[0], []
-        prompt = torch.tensor((pixels - crop[:2]) * SIZE / side, dtype=torch.float32)
+        prompt = torch.tensor((pixels - crop[:2]) * self._size / side, dtype=torch.float32)
         prompt = prompt[None, None] if kind == "input_points" else prompt.reshape(1, 1, 4)
         output = self._model(
-            as_batch([picture.crop(crop)], SIZE), **{kind: prompt}, multimask_output=kind == "input_points"
+            as_batch([picture.crop(crop)], self._size), **{kind: prompt}, multimask_output=kind == "input_points"
         )
         for i in output.iou_scores[0, 0].argsort(descending=True):
             whole = Image.new("F", picture.size, -1.0)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from tools.errors import BadInput
@@ -24,7 +25,8 @@ def read_photo(photo: Photo) -> Image.Image:
             )
         upright = ImageOps.exif_transpose(image)
         if upright.mode.startswith("I"):  # 16 bits of grey, which a conversion would clip
-            upright = upright.convert("I").point(lambda value: value / 256)
+            grey = np.asarray(upright, float)
+            upright = Image.fromarray((255 * grey / max(np.quantile(grey, 0.99), 1)).clip(0, 255).astype(np.uint8))
         on_white = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright.convert("RGBA"))
     except (OSError, SyntaxError, EOFError) as error:
         raise BadInput(f"{name} is damaged: {error}.") from error
@@ -40,9 +42,23 @@ def open_image(path: Path) -> Image.Image:
         raise BadInput(f"There is no file {path}.")
     if path.stat().st_size > MAX_BYTES:
         raise BadInput(f"{path.name} has over {MAX_BYTES:,} bytes.")
+    if path.suffix.lower() == ".pcd":
+        return _colours_of_cloud(path)
     try:
         return Image.open(path, formats=FORMATS)
     except Image.DecompressionBombError as error:
         raise BadInput(f"{path.name} has over {MAX_PIXELS:,} pixels.") from error
     except (UnidentifiedImageError, OSError) as error:
         raise BadInput(f"{path.name} is no picture that I can read: {', '.join(FORMATS)}.") from error
+
+
+def _colours_of_cloud(path: Path) -> Image.Image:
+    """An organised point cloud has a point for each pixel."""
+    from pypcd4 import PointCloud
+
+    try:
+        cloud = PointCloud.from_path(path)
+        colours = PointCloud.decode_rgb(cloud.pc_data["rgb"])
+        return Image.fromarray(colours.reshape(cloud.metadata.height, cloud.metadata.width, 3).astype(np.uint8))
+    except Exception as error:  # its header, its compression and its fields each fail in their own way
+        raise BadInput(f"{path.name} is no organised cloud with colours: {str(error).splitlines()[0]}") from error

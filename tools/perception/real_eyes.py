@@ -13,6 +13,7 @@ from tools.perception.sighting import Sighting, overlap
 from tools.vocabulary import OBJECTS
 
 CONVINCING = 0.55  # for the finder that learned from renderings
+SIZES = {"mug": (0.03, 0.19), "jug": (0.13, 0.5)}  # m, of the longer side of its box
 SURFACES = ("dining table", "sink", "bed", "bench", "chair", "couch")  # which things stand on or before
 
 _loaded: list[Detector] = []
@@ -34,12 +35,21 @@ def find_in_frame(eyes: Eyes, view: Observation, name: str, which: Sequence[str]
         ]
     outline = eyes.outline if candidates else eyes.outline_box
     if not candidates and detector and detector.knows(name):
-        candidates = [each for each in detected if each.name == name]
+        candidates = [each for each in detected if _could_be(name, each, view)]
     elif not candidates and not measured and finder != "examples":
         candidates = eyes.ground(view, name, finder, [each for each in detected if each.name not in SURFACES])
     if which:  # a colour or a size can't be told from a box
         return choose(view, [outline(view, each) for each in candidates[:6]], which)
     return outline(view, replace(candidates[0], name=name)) if candidates else None
+
+
+def _could_be(name: str, found: Sighting, view: Observation) -> bool:
+    """A mug and a jug differ in size more than in looks."""
+    (left, top, right, bottom), depths = found.box, view.depth[found.mask & view.valid]
+    if name not in SIZES or not len(depths):
+        return found.name == name
+    size = max(right - left, bottom - top) * np.quantile(depths, 0.3) / view.intrinsics[0, 0]
+    return name in (found.name, *found.or_maybe) and SIZES[name][0] < size < SIZES[name][1]
 
 
 def without_depth(colour: np.ndarray) -> Observation:
