@@ -10,24 +10,27 @@ from typing import Any, Self
 from PIL import Image
 
 from assistant.agent import Agent
+from assistant.answers import means_yes, verdict, which_one
 from assistant.built_in_model import BuiltInModel
 from assistant.chat_models import chat_model
 from assistant.goal_turn import pursue_goal
 from assistant.home import home_folder
 from assistant.report import report
 from assistant.toolbox import TOOLS, Call, refusal, run_tool
-from assistant.understanding import Situation, means_stop, means_yes, verdict, which_one
+from assistant.understanding import Situation
 from assistant.vision_reader import VisionReader
+from assistant.wording import means_stop
 from tools.affordance.memory import Memory
 from tools.cell.cell import Cell
 from tools.cell.workplace import Workplace
 from tools.errors import BadInput, UnknownName
-from tools.events import Listener
+from tools.events import Event, Listener
 from tools.perception.eyes import check_finder
 from tools.perception.photos import Photo, read_photo
 from tools.robot.sim.referee import SimulatorReferee
 from tools.robot.sim.scene_file import load_scene
 from tools.robot.sim.simulator import Simulator
+from tools.vocabulary import split_name
 
 MAX_REQUEST = 2000  # characters
 QUESTIONS = ("needs_confirmation", "needs_choice")  # in a result: the next words may be the answer
@@ -67,24 +70,12 @@ class Assistant:
         check_finder(finder)
         memory = Memory(self.home)
         talker = chat_model(model, base_url)
-        self._agent, reader = (
-            Agent(talker),
-            None if isinstance(talker, BuiltInModel) else VisionReader(talker, str(model)),
-        )
+        self._agent = Agent(talker)
+        reader = None if isinstance(talker, BuiltInModel) else VisionReader(talker, str(model))
         self._simulator = Simulator(load_scene(scene, seed))
         self._simulator.pace = pace
-        referee = SimulatorReferee(self._simulator)
-        self._cell = Cell(
-            Workplace(
-                self._simulator,
-                referee,
-                memory,
-                seed,
-                lambda event: self.on_event(event) if self.on_event else None,
-                finder,
-            ),
-            reader,
-        )
+        place = Workplace(self._simulator, SimulatorReferee(self._simulator), memory, seed, self._emit, finder)
+        self._cell = Cell(place, reader)
         self._busy = threading.Lock()
         self._stops = 0
         self._asked: Call | None = None  # a call that waits for the person's next words
@@ -109,8 +100,8 @@ class Assistant:
             if pictures:
                 reply = Reply(*pursue_goal(text, pictures, run, self._situation()))
                 self._agent.note(f"(a goal picture) {text}", reply.text, reply.calls)
-                return reply
-            reply = Reply(*self._agent.respond(text, run, self._situation()))
+            else:
+                reply = Reply(*self._agent.respond(text, run, self._situation()))
             self._asked = next((call for call in reply.calls[::-1] if any(map(call.result.get, QUESTIONS))), None)
             return reply
 
@@ -122,10 +113,12 @@ class Assistant:
             return run_tool(self._cell, name, _unconfirmed(args), dry=True)
 
         with self._busy:
+            asked_about = self._cell.place.unconfirmed
             if pictures:
                 _, calls = pursue_goal(text, pictures, run, self._situation())
             else:
                 _, calls = self._agent.respond(text, run, self._situation(), remember=False)
+            self._cell.place.unconfirmed = asked_about
         return [call for call in calls if not call.result.get("refused")]
 
     def call(self, tool: str, /, **args: Any) -> Call:
@@ -141,7 +134,7 @@ class Assistant:
 
     def stop(self) -> None:
         """Halt the arm and drop every request made so far. From any thread."""
-        self._stops += 1
+        self._stops, self._asked = self._stops + 1, None
         self._simulator.stop()
 
     def reset(self) -> None:
@@ -176,12 +169,16 @@ class Assistant:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _emit(self, event: Event) -> None:
+        if self.on_event:
+            self.on_event(event)
+
     def _answer(self, asked: Call | None, text: str) -> tuple[str, dict[str, Any]] | None:
         """The call that the text makes, if it answers a question of ours. No model answers for the person."""
-        if asked and (name := asked.result.get("needs_choice")) and (which := which_one(text)):
-            role = "object" if name.endswith(asked.result["object"]) else "target"
+        if asked and (name := asked.result.get("needs_choice")) and (which := which_one(text, name)):
+            role = "object" if split_name(name)[0] == asked.result["object"] else "target"
             return asked.tool, asked.args | {role: f"{which} {name}"}
-        if asked and "needs_confirmation" in asked.result and means_yes(text):
+        if asked and "needs_confirmation" in asked.result and means_yes(text, asked.tool == "forget"):
             return asked.tool, asked.args | {"confirm": True}
         awaiting = self._cell.place.awaiting
         if awaiting and not asked and (worked := verdict(text)) is not None:

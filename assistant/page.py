@@ -17,7 +17,7 @@ from assistant.prompts import LANGUAGE
 from assistant.report import report
 from assistant.teach_panel import teach_panel
 from assistant.transcript import IDLE, Entry, Transcript
-from assistant.understanding import means_stop
+from assistant.wording import means_stop
 from tools.errors import AffordantError
 from tools.perception.photos import Photo, read_photo
 
@@ -28,6 +28,8 @@ CSS = """
 #chat .icon-button-wrapper, #chat .message-buttons { display: none; }
 @media (min-width: 800px) { #arm { position: sticky; top: 0; align-self: flex-start; } }
 .gradio-container { overflow: visible !important; }
+#goals .grid-wrap { min-height: 0; padding-top: 30px; }
+#goals .thumbnail-item { aspect-ratio: 8 / 5; }
 #status { min-height: 1.6em; font-weight: 600; }
 """
 # Each frame is asked for when the last has arrived, so a slow machine drops frames instead of falling behind.
@@ -93,7 +95,7 @@ class Page:
                     goals = gr.Gallery(
                         label="Or click a goal picture",
                         columns=3,
-                        height=150,
+                        fit_columns=False,
                         allow_preview=False,
                         buttons=[],
                         format="jpeg",

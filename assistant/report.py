@@ -22,7 +22,7 @@ def _looked(result: Result) -> str:
         held = f" I am holding {'the ' + result['holding'] if 'holding' in result else 'nothing'}."
         return (f"I can see {listed}." if seen else "I can't see anything that I know.") + held
     if not result["found"]:
-        return f"{result['reason']}."
+        return result["reason"] + ("?" if "needs_choice" in result else ".")
     if "unsure" in result:
         return f"I have never met a {result['object']}, but it may be the one in the picture."
     x, y, _ = result["position"]
@@ -46,9 +46,9 @@ def _acted(result: Result) -> str:
 def _outcome(result: Result) -> str:
     attempts = result["attempts"]
     if "needs_confirmation" in result:
-        return f"{result['reason']}, so I have not moved. Is it the one in the picture? Say yes, or show it to me by a click."
+        return f"{result['reason']}. Is it the one in the picture? Say yes, or show it to me by a click."
     if "needs_choice" in result:
-        return f"{result['reason']}? I have not moved."
+        return f"{result['reason']}?"
     if result.get("needs_verdict"):
         return f"{result['reason'][0].upper()}{result['reason'][1:]}. Did it? Say yes or no."
     if not result["success"]:

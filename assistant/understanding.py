@@ -6,17 +6,16 @@ Only a clause that matches a pattern from end to end moves the arm, so what is n
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import Any
 
 from assistant.prompts import LANGUAGE
+from assistant.wording import WORDS, clauses, has, means_stop, sentences, spell, trim
 from tools.errors import BadInput
-from tools.vocabulary import FITTINGS, OBJECTS, ON_A_FAUCET, WHICH, object_named, split_name
+from tools.vocabulary import FITTINGS, OBJECTS, ON_A_FAUCET, object_named, split_name
 
-WORDS, REPLIES = LANGUAGE["words"], LANGUAGE["replies"]
+REPLIES = LANGUAGE["replies"]
 _THING = r"(?P<thing>\w+(?: \w+){0,3}?)"
 _TARGET = _THING.replace("thing", "target")
-_KNOWN = sorted({*re.findall(r"[a-z]{3,}", str({**LANGUAGE, "replies": ""}) + str(OBJECTS) + str(WHICH))})
 _HELP = f"{REPLIES['identity']} {REPLIES['abilities']}"
 _HARMLESS = ("look", "recall")
 
@@ -48,22 +47,22 @@ def understand(text: str, topic: str | None, situation: Situation | None = None)
         flags=re.IGNORECASE,
     )
     quoted_before = False
-    for sentence in _sentences(text):
-        hedged = quoted_before or _has("hedges", sentence.replace("after that", ""))
+    for sentence in sentences(text):
+        hedged = quoted_before or has("hedges", sentence.replace("after that", ""))
         quoted_before = hedged and sentence.endswith(":")
         negated = narrating = False
-        for joint, clause in _clauses(sentence):
-            if re.fullmatch(WORDS["sparing"], _trim(clause)):
+        for joint, clause in clauses(sentence):
+            if re.fullmatch(WORDS["sparing"], trim(clause)):
                 reading.reply = REPLIES["declined"]
                 continue
             # "Don't X and Y" may forbid both, and "don't, please, X" does forbid X.
-            negated = _has("negation", clause) or (negated and joint not in ("but", "instead", "just"))
+            negated = has("negation", clause) or (negated and joint not in ("but", "instead", "just"))
             retracted = re.fullmatch(WORDS["retractions"], clause)
             held = None if any(tool == "act" for tool, _ in reading.steps) else situation.holding
             step = (
                 None
                 if retracted
-                else _taught(clause, topic, situation.taught, situation.named) or _step(_trim(clause), topic, held)
+                else _taught(clause, topic, situation.taught, situation.named) or _step(trim(clause), topic, held)
             )
             narrating = (narrating and joint in ("and", "then")) or (
                 not step and bool(re.match(rf"({WORDS['subjects']})\b", clause))
@@ -80,54 +79,13 @@ def understand(text: str, topic: str | None, situation: Situation | None = None)
                 reading.reply = REPLIES["not_now"]
             elif step:
                 reading.steps.append(step)
-            elif _has("thanks", clause):
+            elif has("thanks", clause):
                 reading.reply = REPLIES["thanks"]
             elif re.fullmatch(WORDS["identity"], clause):
                 reading.reply = _HELP
     if means_stop(text):
         reading.reply = REPLIES["stopped"]
     return reading
-
-
-@dataclass(frozen=True)
-class Wish:
-    moves: bool
-    only: set[str]  # if not empty, the objects to act on
-    spared: set[str]
-
-
-def about_a_picture(text: str, situation: Situation) -> Wish:
-    """A picture by itself is a request. Words keep it one only if they ask for something, and forbid or question nothing."""
-    words = " ".join(re.findall(r"\w+", " ".join(_sentences(text))))
-    sparing = rf"\b({WORDS['excepting']})( for| the)* ({'|'.join(word for name in OBJECTS for word in (name, *OBJECTS[name]))})\b"
-    spared, words = (
-        {str(object_named(found[-1])) for found in re.findall(sparing, words)},
-        re.sub(sparing, "", words).strip(),
-    )
-    words = re.sub(r"\bbefore (and|to) after\b", "goal", words)
-    only = {name for word in re.findall(r"watering can|\w+", words) if word != "can" and (name := object_named(word))}
-    doubt = re.match(rf"({WORDS['questions']})\b", _trim(words)) or _has("negation", words) or _has("hedges", words)
-    doubt = (
-        doubt
-        or means_stop(text)
-        or any(re.fullmatch(WORDS["retractions"], clause) for each in _sentences(text) for _, clause in _clauses(each))
-    )
-    asks = (
-        not words
-        or words in ("this", "alone")
-        or _has("wishing", words)
-        or any(tool == "act" for tool, _ in understand(text, None, situation).steps)
-    )
-    return Wish(bool(asks and not doubt), only, spared)
-
-
-def which_one(text: str) -> str | None:
-    """The words of an answer such as "the left one", if that is all that it says."""
-    words = [
-        word for word in _trim(" ".join(re.findall(r"\w+", text.lower()))).split() if word not in ("the", "one", "on")
-    ]
-    which = [word for word in words if word in WHICH]
-    return " ".join(which) if which and all(word in WHICH or object_named(word) for word in words) else None
 
 
 def check_unused(name: str) -> None:
@@ -138,63 +96,9 @@ def check_unused(name: str) -> None:
         raise BadInput(f"{words!r} already means something to me. Choose another name, such as my {words}.")
 
 
-def means_stop(text: str) -> bool:
-    return bool(re.fullmatch(WORDS["stop"], _trim(" ".join(re.findall(r"\w+", text.lower())))))
-
-
-def means_yes(text: str) -> bool:
-    return bool(re.fullmatch(rf"(({WORDS['yes']}) ?)+", " ".join(re.findall(r"\w+", text.lower()))))
-
-
-def verdict(text: str) -> bool | None:
-    """The answer to "did it work?", if the text begins with one and asks for nothing."""
-    words = " ".join(re.findall(r"\w+", re.sub("['\u2019]", "", re.split(r"[,.!;]", text.lower())[0])))
-    if understand(text, None).steps or re.search(r"\b(but|except|though)\b|\?", text.lower()):
-        return None
-    if re.fullmatch(rf"(({WORDS['no']}) ?)+", words):
-        return False
-    return True if re.fullmatch(rf"((yes|y|yeah|yep|{WORDS['worked']}) ?)+", words) else None
-
-
-def _sentences(text: str) -> list[str]:
-    text = text.lower().strip().replace("\u2019", "'")
-    if whole := re.fullmatch(r'["\u201c]([^"\u201c\u201d]*)["\u201d]', text):
-        text = whole[1]  # pasted from the docs, quotation marks and all
-    text = re.sub(r"""["\u201c`].*?["\u201d`]|(?<!\w)['\u2018].*?'(?!\w)""", " quotation ", text, flags=re.DOTALL)
-    text = re.sub(r"[a-z]+", lambda word: _spell(word[0]), text.replace("'", ""))
-    return [sentence.strip() for sentence in re.findall(r"[^.!?;:\n]+:?", text)]
-
-
-def _clauses(sentence: str) -> list[tuple[str, str]]:
-    """Each clause, with the word that joins it to the one before."""
-    pieces = ["", *re.split(r"(,|\b(?:and|then|but|instead|just|after that)\b)", sentence)]
-    clauses = [
-        (joint, " ".join(re.findall(r"\w+", words))) for joint, words in zip(pieces[::2], pieces[1::2], strict=True)
-    ]
-    return [(joint, clause) for joint, clause in clauses if clause]
-
-
-def _spell(word: str) -> str:
-    """Mends swapped letters, and in long words other slips. One wrong letter in a short word makes another word."""
-    if word in _KNOWN:
-        return word
-    swapped = (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))
-    near = get_close_matches(word, list(OBJECTS), n=1, cutoff=0.82) if 5 <= len(word) <= 12 else []
-    return next((other for other in swapped if other in _KNOWN), near[0] if near else word)
-
-
-def _trim(clause: str) -> str:
-    clause = re.sub(rf"^(({WORDS['openers']}) )+", "", clause)
-    return re.sub(rf"( ({WORDS['closers']}))+$", "", clause)
-
-
-def _has(kind: str, words: str) -> bool:
-    return bool(re.search(rf"\b({WORDS[kind]})\b", words))
-
-
 def _taught(clause: str, topic: str | None, names: Sequence[str], objects: Sequence[str]) -> Step | None:
     for name in sorted(names, key=len, reverse=True):
-        verb, *rest = (re.escape(re.sub(r"[a-z]+", lambda word: _spell(word[0]), part)) for part in name.split("_"))
+        verb, *rest = (re.escape(re.sub(r"[a-z]+", lambda word: spell(word[0]), part)) for part in name.split("_"))
         alone, on_object = (
             [
                 p.replace("NAME", "[ _]".join([verb, *rest])).replace("VERB", verb).replace("REST", " ".join(rest))
@@ -202,7 +106,7 @@ def _taught(clause: str, topic: str | None, names: Sequence[str], objects: Seque
             ]
             for patterns in LANGUAGE["taught"].values()
         )
-        for words in (clause, _trim(clause)):  # a name may begin or end like a courtesy
+        for words in (clause, trim(clause)):  # a name may begin or end like a courtesy
             if any(re.fullmatch(pattern, words) for pattern in alone):
                 return "act", {"action": name}
             if (thing := _match(on_object, words, topic)) and split_name(thing)[0] in (*OBJECTS, *objects):

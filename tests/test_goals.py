@@ -6,7 +6,8 @@ from PIL import Image, ImageEnhance
 
 from assistant import Assistant, BadInput
 from assistant.bench.goal_cases import goal_cases
-from assistant.understanding import Situation, about_a_picture
+from assistant.goal_turn import read_wish
+from assistant.understanding import Situation
 from tests.worlds import openness, place_of, qpos, tap_scene
 
 
@@ -63,7 +64,15 @@ def test_a_turned_handle_is_enough_where_no_water_shows(tmp_path):
     [
         ("", True, set(), set()),
         ("can you make it look like this?", True, set(), set()),
-        ("do this, but only the tap", True, {"faucet"}, set()),
+        ("do this, but only the tap", True, {("faucet", None)}, set()),
+        ("turn off the tap as in the picture", True, {("faucet", "turn_off")}, set()),
+        ("like this except the drawer and the red mug", True, set(), {"drawer", "mug"}),
+        ("like this but keep the drawer closed", False, set(), set()),
+        ("only the banana", False, set(), set()),
+        ("do nothing", False, set(), set()),
+        ("should I do this?", False, set(), set()),
+        ("like this?", False, set(), set()),
+        ("?", False, set(), set()),
         ("like this, except the drawer", True, set(), {"drawer"}),
         ("don't do this", False, set(), set()),
         ("I took this yesterday", False, set(), set()),
@@ -73,7 +82,7 @@ def test_a_turned_handle_is_enough_where_no_water_shows(tmp_path):
     ],
 )
 def test_words_with_a_picture(text, moves, only, spared):
-    wish = about_a_picture(text, Situation())
+    wish = read_wish(text, Situation())
     assert (wish.moves, wish.only, wish.spared) == (moves, only, spared)
 
 

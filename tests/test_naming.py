@@ -71,7 +71,10 @@ def test_a_guess_at_an_unknown_name_moves_nothing_until_it_is_confirmed(tmp_path
         assert "can't see one" in robot.chat("pick up the Banana").text
         assert "Is it the one in the picture?" in robot.chat("pick up the toy").text
         np.testing.assert_array_equal(qpos(robot), before)
-        assert not robot.chat("yes").failed and is_lifted(*saved_world(robot)) and prompts == ["banana.", "toy."]
+        assert not robot.chat("forget it").failed and "never met" in robot.chat("pick up the toy").text
+        assert (
+            not robot.chat("yes").failed and is_lifted(*saved_world(robot)) and prompts == ["banana.", "toy.", "toy."]
+        )
 
 
 def test_a_box_on_a_known_object_is_dropped(tmp_path, grounders):

@@ -18,8 +18,9 @@ from tools.robot.sim.simulator import Simulator
 CAMERAS = {
     "ours.json": '{"fx": 600, "fy": 610, "cx": 320, "cy": 240, "width": 640, "height": 480}',
     "open3d.json": '{"width": 640, "height": 480, "intrinsic_matrix": [600, 0, 0, 0, 610, 0, 320, 240, 1]}',
-    "ros.yaml": "image_width: 640\nimage_height: 480\ncamera_matrix:\n  rows: 3\n  data: [600, 0, 320, 0, 610, 240, 0, 0, 1]",
-    "echo.yaml": "header:\n  seq: 1\nheight: 480\nwidth: 640\nK: [600.0, 0.0, 320.0, 0.0, 610.0, 240.0, 0.0, 0.0, 1.0]\n---\n",
+    "ros.yaml": "image_width: 640\nimage_height: 480\ncamera_matrix:\n  data: [600, 0, 320, 0, 610, 240, 0, 0, 1]",
+    "echo.yaml": "header:\n  seq: 1\nheight: 480\nwidth: 640\nK: [600.0, 0, 320, 0, 610, 240, 0, 0, 1]\n---\n",
+    "realsense.json": '{"fx": 600, "fy": 610, "ppx": 320, "ppy": 240, "depth_scale": 0.001}',
     "matrix.txt": "\ufeff# K\r\n6e2 0 320\r\n0 610 240\r\n0 0 1",
 }
 

@@ -63,7 +63,7 @@ def object_named(words: str) -> str | None:
 
 
 def split_name(words: str, taught: Collection[str] = ()) -> tuple[str, tuple[str, ...]]:
-    """The object's own name, or else the words that are left; and the words that say which one, as in "left red mug"."""
+    """The object's own name, or else the words that are left; and those that say which, as in "left red mug"."""
     rest, which = plain(words).split(), []
     while len(rest) > 1 and rest[0] in WHICH and " ".join(rest) not in taught:
         which.append(WHICH[rest.pop(0)])

@@ -69,7 +69,7 @@ def _stage(seed: int, shake: Generator | None) -> Simulator:
     if shake:
         camera = stage.model.camera("fixed")
         camera.pos += shake.uniform(-1, 1, 3) * (0.05, 0.12, 0.07)
-        aim = frame((0.5, -0.08, 0.1) + shake.uniform(-0.04, 0.04, 3) - camera.pos, -UP) @ exp(
+        aim = frame(shake.uniform(-0.04, 0.04, 3) + np.array([0.5, -0.08, 0.1]) - camera.pos, -UP) @ exp(
             UP * shake.uniform(-0.06, 0.06)
         )
         camera.quat = wxyz(aim @ OPENGL_FROM_PINHOLE)

@@ -43,6 +43,7 @@ def setting_of(cloud: Array, T_world_tip: Array) -> Array:
 
 def tip_frame(cloud: Array, tip: Tip) -> Array:
     """z runs out along the branch and y toward the bulk nearby, so the frame moves with the object."""
-    offsets = subpart(cloud, pose(tip.point))
-    bulk = across(weights(offsets / 2) @ offsets / max(len(offsets), 1), tip.outward)
+    # Near the end of a long lever there is only the lever, whose lopsided cloud would set y by chance.
+    offsets = cloud - tip.point
+    bulk = across(weights(offsets / 3) @ offsets / max(len(offsets), 1), tip.outward)
     return pose(tip.point, frame(tip.outward, bulk + 1e-6 * np.array([0.6, 0.2, -0.8])))

@@ -25,6 +25,7 @@ from tools.events import Picture, Result
 from tools.geometry.pose import pose
 from tools.motion.dmp import Trajectory
 from tools.motion.recordings import Recording
+from tools.perception.choosing import Ambiguous
 from tools.perception.names import object_name
 from tools.robot.interface import CONTROL_PERIOD
 from tools.skills.anchored import hangs
@@ -53,7 +54,8 @@ class Cell:
                 return result | {"box": list(find_unknown(place, name, which)[1].box), "unsure": True}
             sighting, survey = place.survey(name, which=which)
         except GaveUp as error:
-            return result | {"success": False, "found": False, "reason": str(error)}
+            choice = {"needs_choice": error.name} if isinstance(error, Ambiguous) else {}
+            return result | {"success": False, "found": False, "reason": str(error)} | choice
         result |= {"box": list(sighting.box), "position": np.median(survey.points, axis=0).round(3).tolist()}
         if name in FITTINGS:
             forward, back = FITTINGS[name]

@@ -18,7 +18,7 @@ from tools.perception.changes import Change, find_changes
 from tools.perception.difference import difference
 from tools.perception.sighting import Sighting
 from tools.skills.judge import SUCCESS
-from tools.vocabulary import FITTINGS
+from tools.vocabulary import ACTIONS, FITTINGS, split_name
 
 UNRELATED = "I can't match that picture to what my camera sees"
 
@@ -60,12 +60,19 @@ def infer_goal(
     for args in reading.calls:
         try:
             order = check_order(Order(**args), place)
+            if order.action not in ACTIONS:
+                raise BadInput("I do a taught action only when asked in words.")
             if absent := {order.object, order.target} - {None, *(each.name for each in seen)}:
                 raise BadInput(f"I can't see a {absent.pop()}.")
         except BadInput as error:
             reading.unclear.append(f"it seems to need {str(args['action'])[:40]!r}, but: {error}".rstrip("."))
             continue
-        named = {"object": order.object, "action": order.action, "target": order.target, "at": args.get("at")}
+        named = {
+            "object": " ".join([*order.which, str(order.object)]),
+            "action": order.action,
+            "target": order.target and " ".join([*order.target_which, order.target]),
+            "at": order.at,
+        }
         call = {key: value for key, value in named.items() if value}
         if call not in calls and not (order.action == "pick_up" and order.object == place.holding):
             calls.append(call)
@@ -92,7 +99,7 @@ def _compare(
         else:
             reading.unclear.append(f"the {change.object} differs, but stands half open, so I can't tell which way")
     held = place.carrier.held
-    if held and held.name not in (change.object for change in changes) and not diff.arm.any():
+    if held and held.name not in (split_name(change.object)[0] for change in changes) and not diff.arm.any():
         reading.calls.append({"object": held.name, "action": "place"})  # the view is from before it was picked up
     if changes:
         where = np.any([change.where for change in changes], axis=0)

@@ -42,9 +42,9 @@ class Handling(Errand):
     def work(self) -> None:
         place, order = self.place, self.order
         place.wake()
-        if not (self._carrier.held and self._carrier.held.name == self._name) or order.which:
+        if place.holding != self._name or order.which not in ((), self._carrier.chosen_by):
             self.clear_away()
-            self._seen = place.survey(self._name, which=order.which)[1]
+            self._seen, self._carrier.chosen_by = place.survey(self._name, which=order.which)[1], order.which
         points = self._seen.points if self._seen else place.points_of(self._name)
         target = (order.target, place.points_of(order.target, order.target_which)) if order.target else None
         self.judge = place.referee.judge(self._name, order.action, points, target)
@@ -101,9 +101,8 @@ class Handling(Errand):
             self.loop.judge, rests = judge, resting_poses(held, spots_for(held, target, at=self.order.at))
             attempt = next(self.loop.run(InOrder(rests), skill), None)
             if attempt is None:
-                raise GaveUp(
-                    f"I find no room for it {'there' if self.order.target or self.order.at else 'on the table'} within reach"
-                )
+                where = "there" if self.order.target or self.order.at else "on the table"
+                raise GaveUp(f"I find no room for it {where} within reach")
             self.announce(attempt)
             if not self._carrier.held or self.attempts >= 3:
                 return

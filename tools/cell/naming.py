@@ -52,7 +52,7 @@ def name_at_click(place: Workplace, name: str, click: Sequence[float]) -> Result
 def learn_name(
     place: Workplace, name: str, view: Observation, masks: Sequence[Mask], click: Sequence[float] | None = None
 ) -> Result:
-    """It is later looked for among a frame's regions, so it is stored as the region that is most like one of `masks`."""
+    """It is later looked for among a frame's regions, so it is stored as the one that is most like one of `masks`."""
     regions = place.eyes.finder.regions_of(view)
     fits = np.array([max((mask & region).sum() / (mask | region).sum() for mask in masks) for region in regions.masks])
     if click:

@@ -31,7 +31,16 @@ def read_camera(path: Path) -> CameraFile:
         if path.suffix.lower() == ".npy":
             return CameraFile(_checked(np.lib.format.open_memmap(path, "r")))
         return _parse(path.read_text("utf-8-sig"))
-    except (OSError, ValueError, TypeError, KeyError, RecursionError, yaml.YAMLError) as error:
+    except (
+        OSError,
+        ValueError,
+        TypeError,
+        KeyError,
+        RecursionError,
+        OverflowError,
+        StopIteration,
+        yaml.YAMLError,
+    ) as error:
         raise BadInput(
             f"{path.name} is no camera file that I can read: {' '.join(str(error).split())[:150]}. {_SHAPES}"
         ) from error
@@ -48,6 +57,7 @@ def _parse(text: str) -> CameraFile:
         else next(yaml.load_all(text.removeprefix("%YAML:1.0"), yaml.BaseLoader))
     )
     fields = dict(fields.get("intrinsic", fields)) if isinstance(fields, dict) else {}
+    fields |= {ours: fields[theirs] for ours, theirs in (("cx", "ppx"), ("cy", "ppy")) if theirs in fields}
     if (key := next((key for key in _MATRIX_KEYS if key in fields), None)) is not None:
         values = fields[key]["data"] if isinstance(fields[key], dict) else fields[key]
     elif missing := [key for key in ("fx", "fy", "cx", "cy") if key not in fields]:
@@ -56,13 +66,19 @@ def _parse(text: str) -> CameraFile:
         values = [fields["fx"], 0, fields["cx"], 0, fields["fy"], fields["cy"], 0, 0, 1]
     width, height = (fields.get(side, fields.get(f"image_{side}")) for side in ("width", "height"))
     units = fields.get("depth_units_per_metre", fields.get("depth_units_per_meter"))
-    if units is None and "depth_scale" in fields:  # Open3D counts units per metre, and RealSense metres per unit
-        if (scale := float(fields["depth_scale"])) <= 0:
-            raise ValueError("its depth_scale must be above 0")
-        units = max(scale, 1 / scale) if scale > 10 or scale < 0.01 else None
+    if units is None and "depth_scale" in fields:
+        units = _units_from(float(fields["depth_scale"]), in_millimetres="cam_K" in fields)
     if units is not None and not 0 < float(units) < np.inf:
         raise ValueError("its depth_units_per_metre must be above 0")
-    return CameraFile(_checked(values), (int(width), int(height)) if width and height else None, units and float(units))
+    size = round(float(width or 0)), round(float(height or 0))
+    return CameraFile(_checked(values), size if all(size) else None, units and float(units))
+
+
+def _units_from(scale: float, in_millimetres: bool) -> float:
+    """Open3D counts units per metre, RealSense metres per unit, and BOP millimetres per unit."""
+    if scale <= 0 or not (in_millimetres or scale >= 100 or scale < 0.01):
+        raise ValueError(f"its depth_scale of {scale:g} could mean several things, so give depth_units_per_metre")
+    return 1000 / scale if in_millimetres else max(scale, 1 / scale)
 
 
 def _checked(values: Any) -> Array:

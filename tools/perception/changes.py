@@ -1,7 +1,7 @@
 """Tells from a difference what has happened to each object."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from tools.geometry.camera import Observation
 from tools.geometry.cloud import downsample
 from tools.geometry.pose import UP, Array, Mask, unit
 from tools.perception.alignment import Aligned
+from tools.perception.choosing import RIVAL
 from tools.perception.difference import Difference, grown, hue, pieces, slopes
 from tools.perception.sighting import Sighting
-from tools.vocabulary import FITTINGS, VESSELS
+from tools.vocabulary import FITTINGS, VESSELS, split_name
 
 EDGE = 0.17  # of Sobel's slope in the log of the brightness
 DRY, RUNNING = 0.035, 0.05  # of blue in the hue, above what lies to both sides
@@ -27,13 +28,23 @@ class Change:
 
 
 def find_changes(view: Observation, seen: Sequence[Sighting], diff: Difference) -> list[Change]:
-    """One for each name at most, as a request means the likeliest object of a name."""
+    """Of fittings, only the likeliest of each name is looked at."""
     named = {sighting.name: sighting for sighting in reversed(seen)}
+    for name in set(named) - set(FITTINGS):
+        twins = sorted(
+            (each for each in seen if each.name == name and each.score > RIVAL), key=lambda each: each.box[0]
+        )
+        if len(twins) > 1:  # one in the middle keeps the bare name, so that `act` asks which is meant
+            del named[name]
+            named |= ({name: twins[1]} if len(twins) > 2 else {}) | {
+                f"left {name}": twins[0],
+                f"right {name}": twins[-1],
+            }
     clouds = {name: view.points[sighting.mask & view.valid] for name, sighting in named.items()}
     changes = [
         change
         for name, sighting in named.items()
-        if name not in FITTINGS and (change := _free_object(view, sighting, diff, clouds))
+        if name not in FITTINGS and (change := _free_object(view, replace(sighting, name=name), diff, clouds))
     ]
     taken = np.any([np.zeros_like(diff.known), *(grown(change.where, 8) for change in changes)], axis=0)
     if "faucet" in named and (change := _faucet(view, named["faucet"], diff, taken)):
@@ -77,10 +88,10 @@ def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds
     tall = middle[2] - points[:, 2].min()
     for other, cloud in clouds.items():
         if other not in (name, "faucet"):
-            level = cloud[:, 2].min() if other in VESSELS else np.quantile(cloud[:, 2], 0.9)
+            level = cloud[:, 2].min() if split_name(other)[0] in VESSELS else np.quantile(cloud[:, 2], 0.9)
             top = cloud[cloud[:, 2] > np.quantile(cloud[:, 2], 0.7), :2]
             if np.linalg.norm(top - at_height(level + tall)[:2], axis=1).min() < 0.02 or (
-                other in VESSELS
+                split_name(other)[0] in VESSELS
                 and np.linalg.norm(top.mean(axis=0) - at_height(level + tall)[:2]) < np.ptp(top, axis=0).max() / 2
             ):
                 return Change(name, "on", where, other)
@@ -107,7 +118,7 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
         return Change("faucet", "dry" if wet is now else "running", grown(stream, 6) | sighting.mask)
     clear, mask = diff.known & ~taken & ~grown(diff.arm, 25), sighting.mask
     if np.linalg.norm(diff.aligned.eye - view.T_world_camera[:3, 3]) < 0.005:
-        # Steel on steel hardly differs in colour, and shadows move; but only a part that has gone takes its outline along.
+        # Steel on steel hardly differs in colour; but a part that has gone takes its outline along.
         lost, gained = _unmatched_edges(diff)
         left, arrived = pieces(lost & grown(mask, 4) & clear, 30), pieces(gained & grown(mask, 60) & clear, 30)
     else:  # from elsewhere, sides that the frame never saw add outlines of their own

@@ -16,7 +16,7 @@ RIVAL = 0.7  # a second sighting this sure, and nearly as sure as the first, is 
 class Ambiguous(GaveUp):
     def __init__(self, name: str, count: int) -> None:
         super().__init__(
-            f"I see {count} that could be the {name}. Which one: the left, the right, the nearest, the largest, or by its colour"
+            f"I see {count} that could be the {name}. Which one: left, right, nearest, largest, or what colour"
         )
         self.name = name
 

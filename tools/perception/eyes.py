@@ -17,7 +17,7 @@ from tools.perception.finder import SURE, ExampleFinder, Examples
 from tools.perception.open_vocabulary import Grounder, GroundingDino, LangSam
 from tools.perception.outliner import SamOutliner
 from tools.perception.pretrained import model_folder
-from tools.perception.sighting import Outliner, Sighting
+from tools.perception.sighting import Outliner, Sighting, box_overlap
 from tools.vocabulary import POURERS
 
 FINDERS = ("auto", "examples", "grounding-dino", "lang-sam")
@@ -67,7 +67,7 @@ class Eyes:
         return [
             box
             for box in self.grounders[kind].find(view.colour, name)
-            if not any(_same_box(box, each) for each in sure)
+            if not any(min(box_overlap(box, each)) > 0.6 for each in sure)
         ]
 
     def outline_box(self, view: Observation, found: Sighting) -> Sighting:
@@ -85,12 +85,6 @@ class Eyes:
 def check_finder(finder: str) -> None:
     if finder not in FINDERS:
         raise UnknownName("finder", finder, FINDERS)
-
-
-def _same_box(a: Sighting, b: Sighting) -> bool:
-    first, second = np.reshape(a.box, (2, 2)), np.reshape(b.box, (2, 2))
-    shared = np.prod((np.minimum(first[1], second[1]) - np.maximum(first[0], second[0])).clip(min=0))
-    return bool(shared > 0.6 * max(np.prod(first[1] - first[0]), np.prod(second[1] - second[0])))
 
 
 def _still_there(view: Observation, name: str, last_seen: Array, share: float) -> Sighting | None:

@@ -13,7 +13,7 @@ from tools.geometry.camera import Observation
 from tools.geometry.pose import Array, Mask, unit
 from tools.perception.descriptor import Describer, Descriptions
 from tools.perception.regions import propose_regions
-from tools.perception.sighting import Sighting
+from tools.perception.sighting import Sighting, box_overlap
 from tools.vocabulary import FITTINGS
 
 EXAMPLES_FILE = Path(__file__).with_name("examples.npz")
@@ -137,6 +137,8 @@ def _in_one_piece(sighting: Sighting) -> Sighting:
 
 def _same_thing(a: Sighting, b: Sighting) -> bool:
     """A tap may stand on something with another name, but not on another tap."""
+    if a.name == b.name and a.name in FITTINGS and max(box_overlap(a, b)) > 0.4:  # a front, and the chest around it
+        return True
     shares = _share_inside(a, b), _share_inside(b, a)
     return (
         max(shares) > 0.3 if a.name == b.name else min(shares) > 0.3 or (shares[0] > 0.7 and a.score < b.score - 0.35)

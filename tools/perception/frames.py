@@ -24,14 +24,14 @@ def read_frame(colour: Image.Image, depth: Depth, camera: str | Path) -> Observa
     lens, raw = read_camera(Path(camera).expanduser()), _read_depth(depth)
     if raw.shape[::-1] != colour.size:
         raise BadInput(
-            f"The depth has {raw.shape[1]} x {raw.shape[0]} pixels, but the colour has {colour.width} x {colour.height}. "
+            f"The depth is {raw.shape[1]} x {raw.shape[0]}, but the colour is {colour.width} x {colour.height}. "
             "Align the depth to the colour first."
         )
     off_centre = np.abs(lens.intrinsics[:2, 2] / colour.size - 0.5).max() > 0.17
     if (lens.size and lens.size != colour.size) or (off_centre and not lens.size):
         made_for = "{} x {}".format(*lens.size or np.rint(2 * lens.intrinsics[:2, 2]).astype(int))
         raise BadInput(
-            f"The camera file is for pictures of {'' if lens.size else 'about '}{made_for}, not {colour.width} x {colour.height}."
+            f"The camera file is for {'' if lens.size else 'about '}{made_for}, not {colour.width} x {colour.height}."
         )
     whole = raw.dtype.kind in "iu"
     units = lens.units_per_metre or (1000.0 if whole else 1.0)
@@ -45,6 +45,8 @@ def read_frame(colour: Image.Image, depth: Depth, camera: str | Path) -> Observa
         )
     step = -(-max(colour.size) // LARGEST)
     metres = _without_flying_pixels(np.where(measured, raw / units, 0).astype(np.float32)[::step, ::step])
+    if np.count_nonzero(metres) < 0.01 * metres.size:
+        raise BadInput("The depth image is too sparse or too noisy: hardly a reading agrees with its neighbours.")
     seen = Observation(
         np.asarray(colour)[::step, ::step].copy(), smooth_depth(metres), lens.intrinsics / [[step], [step], [1]], pose()
     )

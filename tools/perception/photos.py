@@ -21,7 +21,7 @@ def read_photo(photo: Photo) -> Image.Image:
         image = photo if isinstance(photo, Image.Image) else open_image(Path(photo))
         if min(image.size) < SMALLEST or image.width * image.height > MAX_PIXELS:
             raise BadInput(
-                f"{name} has {image.width} x {image.height} pixels. It needs {SMALLEST} a side, and {MAX_PIXELS:,} at most."
+                f"{name} is {image.width} x {image.height}; the limits are {SMALLEST} a side and {MAX_PIXELS:,} pixels."
             )
         upright = ImageOps.exif_transpose(image)
         if upright.mode.startswith("I"):  # 16 bits of grey, which a conversion would clip

@@ -35,6 +35,13 @@ def overlap(a: Sighting, b: Sighting) -> float:
     return float((a.mask & b.mask).sum() / max(min(a.mask.sum(), b.mask.sum()), 1))
 
 
+def box_overlap(a: Sighting, b: Sighting) -> tuple[float, float]:
+    """The share of each one's box that lies in the other's."""
+    first, second = np.reshape(a.box, (2, 2)), np.reshape(b.box, (2, 2))
+    shared = np.prod((np.minimum(first[1], second[1]) - np.maximum(first[0], second[0])).clip(min=0))
+    return float(shared / np.prod(first[1] - first[0])), float(shared / np.prod(second[1] - second[0]))
+
+
 def without_overlaps(sightings: list[Sighting]) -> list[Sighting]:
     kept: list[Sighting] = []
     for sighting in sightings:

@@ -30,6 +30,7 @@ class Carrier:
         self.arm = arm
         self.held: Held | None = None
         self.obstacles: Obstacles | None = None  # as the last piece of work left them
+        self.chosen_by: tuple[str, ...] = ()  # the words, such as "left", that picked out what is held
         self.last_seen: dict[str, Array] = {}  # each object's points, by name
 
     def still_holding(self) -> bool:
