@@ -96,6 +96,7 @@ def _inferred(result: Result) -> str:
     unclear = (
         f" In the picture, {'; '.join(result['unclear'])}. What should I do about that?" if result["unclear"] else ""
     )
+    failed += f"The arm hides the {', the '.join(result['hidden'])} in the picture. " if result["hidden"] else ""
     if steps:
         return f"{failed}The picture asks me to {', then '.join(steps)}.{unclear}"
     return (

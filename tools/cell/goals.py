@@ -28,6 +28,7 @@ class Reading:
     related: bool
     calls: list[dict[str, Any]] = field(default_factory=list)  # arguments of `act`
     unclear: list[str] = field(default_factory=list)  # differences that no call answers
+    hidden: list[str] = field(default_factory=list)  # objects behind the arm in the goal
 
 
 class GoalReader(Protocol):
@@ -78,7 +79,7 @@ def infer_goal(
             calls.append(call)
     # The hand has to be free for the others, and what is to stay in it comes last.
     calls.sort(key=lambda call: call["action"] == "pick_up")
-    return {"success": True, "calls": calls, "unclear": reading.unclear} | result
+    return {"success": True, "calls": calls, "unclear": reading.unclear, "hidden": reading.hidden} | result
 
 
 def _compare(
@@ -98,8 +99,10 @@ def _compare(
             reading.calls.append(call)
         else:
             reading.unclear.append(f"the {change.object} differs, but stands half open, so I can't tell which way")
+    differing = {split_name(change.object)[0] for change in changes}
+    reading.hidden = [each.name for each in seen if diff.arm[each.mask].mean() > 0.5 and each.name not in differing]
     held = place.carrier.held
-    if held and held.name not in (split_name(change.object)[0] for change in changes) and not diff.arm.any():
+    if held and held.name not in differing and not diff.arm.any():
         reading.calls.append({"object": held.name, "action": "place"})  # the view is from before it was picked up
     if changes:
         where = np.any([change.where for change in changes], axis=0)

@@ -15,7 +15,7 @@ from tools.perception.sighting import Sighting
 from tools.vocabulary import FITTINGS, VESSELS, split_name
 
 EDGE = 0.17  # of Sobel's slope in the log of the brightness
-DRY, RUNNING = 0.035, 0.05  # of blue in the hue, above what lies to both sides
+DRY, RUNNING = 0.04, 0.07  # of blue in the hue, above what lies to both sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,17 +111,19 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
         beside = np.linalg.norm(columns[:, 0] - column[0], axis=1) < 0.008
         if (
             other[beside].max() > DRY
-            or other.max() > 1.5 * RUNNING
-            or (wet is now and (diff.arm | taken)[stream].mean() > 0.4)
+            or other.max() > (DRY + RUNNING) / 2
+            or (wet is now and (grown(diff.arm, 6) | taken)[stream].mean() > 0.1)
         ):
             return None
         return Change("faucet", "dry" if wet is now else "running", grown(stream, 6) | sighting.mask)
     clear, mask = diff.known & ~taken & ~grown(diff.arm, 25), sighting.mask
-    if np.linalg.norm(diff.aligned.eye - view.T_world_camera[:3, 3]) < 0.005:
+    if np.linalg.norm(diff.aligned.eye - view.T_world_camera[:3, 3]) < 0.005 and not diff.arm.any():
         # Steel on steel hardly differs in colour; but a part that has gone takes its outline along.
         lost, gained = _unmatched_edges(diff)
         left, arrived = pieces(lost & grown(mask, 4) & clear, 30), pieces(gained & grown(mask, 60) & clear, 30)
-    else:  # from elsewhere, sides that the frame never saw add outlines of their own
+    elif diff.aligned.coarseness > 1.6:
+        return None
+    else:  # the arm's shadow, and sides that the frame never saw, add outlines of their own
         left = pieces(grown(mask, -2) & diff.changed & clear, 40)
         arrived = pieces(grown(diff.changed & ~grown(mask, 3), -1) & grown(mask, 60) & clear, 30)
     return Change("faucet", "other_state", mask) if left and arrived else None

@@ -13,7 +13,7 @@ from tools.perception.alignment import Aligned, alignments
 OTHER_HUE = 0.035  # between colours that are scaled to sum to 1
 SHADOW = 0.5  # the log of the most that a shadow darkens by
 SLACK = 2  # px by which the pictures may be out of line
-RELATED = 0.58  # of the frame's edges must be found in the picture
+RELATED = (0.38, 0.65)  # of the frame's edges must be in the picture: if most objects keep their colours, and if not
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,9 @@ def _compare(view: Observation, aligned: Aligned) -> Difference | None:
     changed, shaded = shared & (tinted | (dimmed > SHADOW)), shared & (dimmed > 0.13)
     arm = _arm(theirs, their_hue, changed | shaded, shared)
     known = shared & ~arm
-    if known.sum() < 0.2 * view.valid.sum() or _likeness(ours, theirs, known) < RELATED:
+    things = known & (view.points[..., 2] > 0.015) & (np.linalg.norm(view.points[..., :2], axis=2) < 0.88)
+    same_things = things.any() and changed[things].mean() < 0.4
+    if known.sum() < 0.2 * view.valid.sum() or _likeness(ours, theirs, known) < RELATED[not same_things]:
         return None
     return Difference(aligned, ours, theirs, gain, known, arm, changed & known)
 
