@@ -15,7 +15,7 @@ from tools.perception.sighting import Sighting
 from tools.vocabulary import FITTINGS, VESSELS, split_name
 
 EDGE = 0.17  # of Sobel's slope in the log of the brightness
-DRY, RUNNING = 0.04, 0.07  # of blue in the hue, above what lies to both sides
+DRY, FAINT, RUNNING = 0.02, 0.055, 0.07  # of blue in the hue, above what lies to both sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,11 @@ def find_changes(view: Observation, seen: Sequence[Sighting], diff: Difference) 
         if name not in FITTINGS and (change := _free_object(view, replace(sighting, name=name), diff, clouds))
     ]
     taken = np.any([np.zeros_like(diff.known), *(grown(change.where, 8) for change in changes)], axis=0)
+    if _outlines_tell(view, diff):  # something in the counter's own colour leaves no other trace
+        lost, settled = _unmatched_edges(diff)[0] & diff.known & ~taken, [*FITTINGS, *(each.object for each in changes)]
+        for name, sighting in named.items():
+            if name not in settled and lost[grown(sighting.mask, 2) & ~grown(sighting.mask, -2)].mean() > 0.3:
+                changes.append(Change(name, "gone", sighting.mask))
     if "faucet" in named and (change := _faucet(view, named["faucet"], diff, taken)):
         changes.append(change)
     return [*changes, *_furniture(view, [named[name] for name in ("drawer", "cabinet") if name in named], diff, taken)]
@@ -111,13 +116,13 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
         beside = np.linalg.norm(columns[:, 0] - column[0], axis=1) < 0.008
         if (
             other[beside].max() > DRY
-            or other.max() > (DRY + RUNNING) / 2
+            or other.max() > FAINT
             or (wet is now and (grown(diff.arm, 6) | taken)[stream].mean() > 0.1)
         ):
             return None
         return Change("faucet", "dry" if wet is now else "running", grown(stream, 6) | sighting.mask)
     clear, mask = diff.known & ~taken & ~grown(diff.arm, 25), sighting.mask
-    if np.linalg.norm(diff.aligned.eye - view.T_world_camera[:3, 3]) < 0.005 and not diff.arm.any():
+    if _outlines_tell(view, diff):
         # Steel on steel hardly differs in colour; but a part that has gone takes its outline along.
         lost, gained = _unmatched_edges(diff)
         left, arrived = pieces(lost & grown(mask, 4) & clear, 30), pieces(gained & grown(mask, 60) & clear, 30)
@@ -127,6 +132,10 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
         left = pieces(grown(mask, -2) & diff.changed & clear, 40)
         arrived = pieces(grown(diff.changed & ~grown(mask, 3), -1) & grown(mask, 60) & clear, 30)
     return Change("faucet", "other_state", mask) if left and arrived else None
+
+
+def _outlines_tell(view: Observation, diff: Difference) -> bool:
+    return bool(np.linalg.norm(diff.aligned.eye - view.T_world_camera[:3, 3]) < 0.005 and not diff.arm.any())
 
 
 def _unmatched_edges(diff: Difference) -> tuple[Mask, Mask]:
@@ -162,7 +171,7 @@ def _water(picture: Aligned, columns: Array, gain: Array, view: Observation) -> 
 
 def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, taken: Mask) -> Iterator[Change]:
     """A front that opens or shuts changes a broad patch. A thin one is a door left a little further open."""
-    patches = pieces(grown(grown(diff.changed & ~taken, -5), 5), 300)
+    patches = pieces(grown(grown(diff.changed & ~taken, -9), 9), 300)
     for sighting in seen:
         beside = grown(sighting.mask, 15)
         own = np.any([np.zeros_like(taken), *(patch for patch in patches if (patch & beside).any())], axis=0)
