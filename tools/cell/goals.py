@@ -1,6 +1,6 @@
 """From a goal picture to the calls of `act` that lead there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -88,14 +88,20 @@ def _compare(
     diff, earlier = difference(view, goal), difference(view, before) if before else None
     if diff is None or (before and earlier is None):
         return Reading(related=False)
-    changes, reading = find_changes(view, seen, diff), Reading(related=True)
+
+    def openness(name: str) -> float:
+        mask = next(each.mask for each in seen if each.name == name)
+        return place.referee.judge(name, FITTINGS[name][0], view.points[mask & view.valid]).progress()
+
+    changes = [each for each in find_changes(view, seen, diff) if not (each.slight and openness(each.object) > 0.5)]
+    reading = Reading(related=True)
     if earlier:  # what differed just so in the "before" is not what the two pictures ask for
         same = {(change.object, change.kind) for change in find_changes(view, seen, earlier)}
         changes = [change for change in changes if (change.object, change.kind) not in same]
     for change in changes:
         if change.kind == "gone":
             reading.unclear.append(f"the {change.object} is gone from its place, and I can't tell where to")
-        elif call := _call_for(place, change, view, seen):
+        elif call := _call_for(change, openness):
             reading.calls.append(call)
         else:
             reading.unclear.append(f"the {change.object} differs, but stands half open, so I can't tell which way")
@@ -111,7 +117,7 @@ def _compare(
     return reading
 
 
-def _call_for(place: Workplace, change: Change, view: Observation, seen: list[Sighting]) -> dict[str, Any] | None:
+def _call_for(change: Change, openness: Callable[[str], float]) -> dict[str, Any] | None:
     call: dict[str, Any] = {"object": change.object}
     if change.object not in FITTINGS:
         at = None if change.to is None else change.to.round(3).tolist()
@@ -119,6 +125,5 @@ def _call_for(place: Workplace, change: Change, view: Observation, seen: list[Si
     forward, back = FITTINGS[change.object]
     if change.kind != "other_state":
         return call | {"action": forward if change.kind == "running" else back}
-    mask = next(each.mask for each in seen if each.name == change.object)
-    progress = place.referee.judge(change.object, forward, view.points[mask & view.valid]).progress()
+    progress = openness(change.object)
     return None if 1 - SUCCESS < progress < SUCCESS else call | {"action": back if progress > 0.5 else forward}

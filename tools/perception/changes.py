@@ -25,6 +25,7 @@ class Change:
     where: Mask
     target: str | None = None  # of `on`
     to: Array | None = None  # (2,) of `moved`
+    slight: bool = False  # enough for a front that opens, whose inside is its own colour, but not for one that shuts
 
 
 def find_changes(view: Observation, seen: Sequence[Sighting], diff: Difference) -> list[Change]:
@@ -176,4 +177,4 @@ def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, ta
         beside = grown(sighting.mask, 15)
         own = np.any([np.zeros_like(taken), *(patch for patch in patches if (patch & beside).any())], axis=0)
         if own.sum() > 1500:
-            yield Change(sighting.name, "other_state", own)
+            yield Change(sighting.name, "other_state", own, slight=bool(own.sum() < 9000))
