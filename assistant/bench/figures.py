@@ -17,8 +17,8 @@ class Figure:
     runs: int | None = None
 
     def __str__(self) -> str:
-        value = "-" if self.value is None else f"{self.value:.3g}"
-        interval = f"[{self.interval[0]:.3g}, {self.interval[1]:.3g}]" if self.interval else ""
+        value = "-" if self.value is None else f"{self.value:.4g}"
+        interval = f"[{self.interval[0]:.4g}, {self.interval[1]:.4g}]" if self.interval else ""
         verdict = "" if self.target is None else f"target {self.target:g}: {'met' if self.met else 'MISSED'}"
         return (
             f"{self.name:<72} {value:>7} {interval:<16} {f'n={self.runs}' if self.runs else '':<6} {verdict}".rstrip()
