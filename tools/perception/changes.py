@@ -49,10 +49,12 @@ def find_changes(view: Observation, seen: Sequence[Sighting], diff: Difference) 
     ]
     taken = np.any([np.zeros_like(diff.known), *(grown(change.where, 8) for change in changes)], axis=0)
     if _outlines_tell(view, diff):  # something in the counter's own colour leaves no other trace
-        lost, settled = _unmatched_edges(diff)[0] & diff.known & ~taken, [*FITTINGS, *(each.object for each in changes)]
-        for name, sighting in named.items():
-            if name not in settled and lost[grown(sighting.mask, 2) & ~grown(sighting.mask, -2)].mean() > 0.3:
-                changes.append(Change(name, "gone", sighting.mask))
+        lost, gained = (edges & diff.known & ~taken for edges in _unmatched_edges(diff))
+        for name in named.keys() - {*FITTINGS, *(each.object for each in changes)}:
+            around, inside = grown(named[name].mask, 2), grown(named[name].mask, -2)
+            # One that is only nudged or turned shows new edges where it stood.
+            if lost[around & ~inside].mean() > 0.3 and gained[around].sum() < 0.25 * lost[around].sum():
+                changes.append(Change(name, "gone", named[name].mask))
     if "faucet" in named and (change := _faucet(view, named["faucet"], diff, taken)):
         changes.append(change)
     return [*changes, *_furniture(view, [named[name] for name in ("drawer", "cabinet") if name in named], diff, taken)]
