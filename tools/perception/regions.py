@@ -117,6 +117,7 @@ def _groups(regions: list[Mask], points: Array, hue: Array) -> Iterator[Mask]:
     width = points.shape[1]
     grown = [each[:, None] + np.outer((-12, -3, 3, 12), (1, width)).ravel() for each in pixels]
     overhangs = (low > low[:, None] + 0.04) & (gaps < 2 * GROUP_GAP)
+    overhangs &= (high - low)[:, None] > 0.025  # a seam that runs under the spout is no column
     for i, j in np.argwhere(overhangs):
         overhangs[i, j] = regions[j].ravel().take(grown[i], mode="clip").any()
     alike = (close | overhangs | overhangs.T) & (cdist(hues, hues) < 0.04)

@@ -70,7 +70,8 @@ class Feel:
         if (heading := _choose(reached, pinch)) is None:
             return self._try_spinning(grip, pinch, reached)
         motion, furthest = grip.follow(heading, HARD, limit), reached[np.linalg.norm(reached, axis=1).argmax()]
-        if motion.length < 0.6 * np.linalg.norm(furthest):  # the probes were misread: one of them got further
+        # The probes were misread if one of them got further, unless that way is a mixer's, which gives back as well.
+        if max(motion.length, -(reached @ unit(furthest)).min()) < 0.6 * np.linalg.norm(furthest):
             motion = grip.follow(unit(furthest), HARD, limit)
         if motion.length < PROBE and any(guess.is_spin for guess in pinch.tip.guesses):  # only the grip shifted
             return self._try_spinning(grip, pinch, reached)

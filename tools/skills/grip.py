@@ -61,7 +61,7 @@ class Grip:
         # A twisted grip binds just as an end stop does, but no longer once the arm has relaxed.
         for _ in range(2):
             so_far = Arc.through(path)
-            if not 0.02 < so_far.length < distance - 0.003 or self._must_end():
+            if not 0.02 < so_far.length < distance - 0.003 or self._cramped or self._must_end():
                 break
             further = self._push(so_far.onward(0).heading, effort, ALONG_ARC, distance - so_far.length).path
             if np.linalg.norm(self._arm.position - further[0]) < 0.002:
