@@ -94,9 +94,15 @@ class Handling(Errand):
         return self._carrier.held is not None
 
     def _place(self, judge: Judge, target: Array | None) -> None:
-        skill = Place(self._carrier)
+        skill, spots = Place(self._carrier), None
+
+        def usable(held: Held, q: Array) -> bool:
+            nonlocal spots
+            spots = spots_for(held, target, at=self.order.at)[:4] if spots is None else spots
+            return any(skill.plan_for(held, q, rest) for rest in resting_poses(held, spots))
+
         while not self.exhausted or self.loop.goes_on:
-            if not (self._carrier.held or self._grasp()) or not (held := self._carrier.held):
+            if not (self._carrier.held or self._grasp(usable)) or not (held := self._carrier.held):
                 raise GaveUp("I could not pick it up")
             self.loop.judge, rests = judge, resting_poses(held, spots_for(held, target, at=self.order.at))
             attempt = next(self.loop.run(InOrder(rests), skill), None)

@@ -92,9 +92,10 @@ class Place:
         self._met_early = False
 
     def plan(self, contact: Array) -> Lowering | None:
-        held, kinematics = self._carrier.held, self._arm.kinematics
-        if held is None:
-            return None
+        return self.plan_for(self._carrier.held, self._arm.q, contact) if self._carrier.held else None
+
+    def plan_for(self, held: Held, q: Array, contact: Array) -> Lowering | None:
+        kinematics = self._arm.kinematics
         # What has swung down would swing again if it were levelled. The table levels it, as it comes down.
         swung = held.T_hand_unswung is not None
         hand = contact @ np.linalg.inv(held.T_hand_object if held.T_hand_unswung is None else held.T_hand_unswung)
@@ -109,7 +110,7 @@ class Place:
                 kinematics, held.obstacles, hands[above > 0.025], held.opening, None if swung else held.load
             ):
                 continue
-            if found := plan_carry(kinematics, held, self._arm.q, hands[above > -0.004]):
+            if found := plan_carry(kinematics, held, q, hands[above > -0.004]):
                 beyond = solve_path(kinematics, found[1][-1], hands[above <= -0.004])
                 if beyond is not None:
                     return Lowering(found[0], np.r_[found[1], beyond], foot.times)

@@ -11,7 +11,7 @@ from tools.skills.carry import Carrier, Place
 from tools.skills.held import Held
 
 NEAR_ENOUGH = 0.04  # m from a position that was asked for
-TURNS = np.radians([0, 45, -45, 90, -90])
+TURNS = np.radians([0, 45, -45, 90, -90, 135, -135, 180])
 
 
 def put_down(carrier: Carrier, turned_to_arm: bool = False) -> None:
