@@ -55,6 +55,8 @@ class Eyes:
             if name in POURERS and not (named or there):
                 named = [replace(each, name=name) for each in seen if name in each.or_maybe and each.name in POURERS]
             same = [each for each in named if there and (each.mask & there.mask).any()]
+            if stays_put and last_seen is not None and not which:  # its open door may hide most of what was seen
+                same = [each for each in named if near(view.points[each.mask][::20], last_seen, 0.03).any()]
             found = same[0] if same else choose(view, named, which) or there
         return self.outline(view, found) if found else None
 
