@@ -17,7 +17,7 @@ from tools.perception.eyes import check_finder, default_eyes
 from tools.perception.frames import LARGEST, Depth, read_frame
 from tools.perception.photos import Photo, read_photo
 from tools.perception.real_eyes import find_in_frame, without_depth
-from tools.perception.sighting import Box, Sighting, box_of
+from tools.perception.sighting import Box, Sighting, box_of, check_click
 from tools.vocabulary import known_action, plain, split_name
 
 Announce = Callable[[str], None]
@@ -119,8 +119,7 @@ def _find(
         view = without_depth(
             np.asarray(ImageOps.contain(picture, (LARGEST,) * 2) if max(picture.size) > LARGEST else picture)
         )
-    if click and not np.all((np.array(click) >= 0) & (np.array(click) < picture.size)):
-        raise BadInput(f"The click {list(click)} is outside the picture, of {picture.width} x {picture.height}.")
+    check_click(click, picture.size)
     eyes = default_eyes(announce)
     if click:
         mask = eyes.outliner.around(view.colour, np.multiply(click, view.colour.shape[1] / picture.width))[0]

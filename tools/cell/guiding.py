@@ -16,6 +16,7 @@ from tools.geometry.cloud import downsample
 from tools.geometry.pose import Array, Mask, exp, pose, transform
 from tools.motion.dmp import REACH
 from tools.motion.paths import plan_path
+from tools.perception.sighting import check_click
 from tools.robot.interface import CONTROL_PERIOD
 from tools.skills.anchored import FORCE, Anchored, move_fitting, over_table, part_frames
 from tools.skills.judge import Told
@@ -34,10 +35,7 @@ def find_part(place: Workplace, words: str | None, click: Sequence[float] | None
     name, which = split_name(words, place.names.all()) if words else (None, ())
     place.clear_away()
     view = place.arm.observe()
-    if click and not np.all((np.array(click) >= 0) & (np.array(click) < view.depth.shape[::-1])):
-        raise BadInput(
-            f"The click {list(click)} is outside the picture, of {view.depth.shape[1]} x {view.depth.shape[0]}."
-        )
+    check_click(click, view.depth.shape[::-1])
     if not name:
         under = [
             each.name for each in place.everything_in(view) if click and _point_at(view, each.mask, click) is not None

@@ -11,7 +11,7 @@ from tools.events import Picture, Result, Status
 from tools.geometry.camera import Observation
 from tools.geometry.pose import Mask
 from tools.perception.choosing import choose
-from tools.perception.sighting import Sighting
+from tools.perception.sighting import Sighting, check_click
 from tools.vocabulary import OBJECTS
 
 BY_CLICK = 'Show it to me by a click, under "Teach" on the page, and name it.'
@@ -42,10 +42,7 @@ def find_unknown(place: Workplace, name: str, which: Sequence[str]) -> tuple[Obs
 
 def name_at_click(place: Workplace, name: str, click: Sequence[float]) -> Result:
     view = place.clear_view()
-    if not np.all((np.array(click) >= 0) & (np.array(click) < view.depth.shape[::-1])):
-        raise BadInput(
-            f"The click {list(click)} is outside the picture, of {view.depth.shape[1]} x {view.depth.shape[0]}."
-        )
+    check_click(click, view.depth.shape[::-1])
     return learn_name(place, name, view, place.eyes.outliner.around(view.colour, np.array(click)), click)
 
 

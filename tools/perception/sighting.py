@@ -1,10 +1,12 @@
 """What perception hands on, and its two steps as interfaces."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
+from tools.errors import BadInput
 from tools.geometry.pose import Mask
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom in pixels; right and bottom lie just outside
@@ -57,6 +59,12 @@ def boxed(name: str, score: float, box: np.ndarray, shape: tuple[int, ...]) -> S
     mask = np.zeros(shape[:2], bool)
     mask[low[1] : high[1], low[0] : high[0]] = True
     return Sighting(name, mask, score)
+
+
+def check_click(click: Sequence[float] | None, size: Sequence[int]) -> None:
+    """`size` is the picture's width and height."""
+    if click and not np.all((np.array(click) >= 0) & (np.array(click) < size)):
+        raise BadInput(f"The click {list(click)} is outside the picture, of {size[0]} x {size[1]}.")
 
 
 def box_of(mask: Mask) -> Box:

@@ -78,10 +78,12 @@ def plan_carry(kinematics: Kinematics, held: Held, q: Array, onward: Array) -> t
 
 
 @dataclass(frozen=True, eq=False)
-class Lowering:
-    there: Array  # joint angles
-    down: Array
-    times: Array  # of `down`
+class Delivery:
+    """Joint angles that carry the object to where a motion begins, and those of the motion."""
+
+    there: Array
+    motion: Array
+    times: Array  # of `motion`
 
 
 class Place:
@@ -91,10 +93,10 @@ class Place:
         self._carrier, self._arm = carrier, carrier.arm
         self._met_early = False
 
-    def plan(self, contact: Array) -> Lowering | None:
+    def plan(self, contact: Array) -> Delivery | None:
         return self.plan_for(self._carrier.held, self._arm.q, contact) if self._carrier.held else None
 
-    def plan_for(self, held: Held, q: Array, contact: Array) -> Lowering | None:
+    def plan_for(self, held: Held, q: Array, contact: Array) -> Delivery | None:
         kinematics = self._arm.kinematics
         # What has swung down would swing again if it were levelled. The table levels it, as it comes down.
         swung = held.T_hand_unswung is not None
@@ -113,21 +115,21 @@ class Place:
             if found := plan_carry(kinematics, held, q, hands[above > -0.004]):
                 beyond = solve_path(kinematics, found[1][-1], hands[above <= -0.004])
                 if beyond is not None:
-                    return Lowering(found[0], np.r_[found[1], beyond], foot.times)
+                    return Delivery(found[0], np.r_[found[1], beyond], foot.times)
         return None
 
-    def perform(self, contact: Array, approach: Lowering) -> Touch:
+    def perform(self, contact: Array, approach: Delivery) -> Touch:
         if not self._carrier.carry(approach.there):
             return Touch("something was in the way")
         self._arm.wait(0.1)
         swung = self._carrier.held and self._carrier.held.T_hand_unswung is not None
-        self._arm.follow(approach.down, approach.times, force_limit=BUMP_FORCE if swung else TOUCH)
+        self._arm.follow(approach.motion, approach.times, force_limit=BUMP_FORCE if swung else TOUCH)
         if (
-            self._arm.position[2] - self._arm.kinematics.forward(approach.down[-1])[2, 3] > 0.055
+            self._arm.position[2] - self._arm.kinematics.forward(approach.motion[-1])[2, 3] > 0.055
             and not self._met_early
         ):
             self._met_early = True  # if that happens twice, it hangs lower than it seems to, and this is the table
-            self._arm.follow(approach.down[:1], force_limit=np.inf)
+            self._arm.follow(approach.motion[:1], force_limit=np.inf)
             return Touch("something was in the way")
         self._carrier.release()
         return Touch("I put it down")

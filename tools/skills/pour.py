@@ -1,13 +1,11 @@
 """Tip what is in the hand over a lip, into another vessel."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from tools.affordance.learner import Touch
 from tools.geometry.pose import UP, Array, exp, frame, pose
 from tools.motion.paths import has_room
-from tools.skills.carry import Carrier, plan_carry
+from tools.skills.carry import Carrier, Delivery, plan_carry
 from tools.skills.held import Held
 from tools.skills.shown import shown
 
@@ -17,23 +15,16 @@ DRAIN = 0.9  # s at full tilt
 CLEAR_OF_FINGERS = 0.035  # m
 
 
-@dataclass(frozen=True, eq=False)
-class Tipping:
-    there: Array  # joint angles
-    over: Array
-    times: Array  # of `over`
-
-
 class Pour:
     """A contact is a lip's frame on the object. `mouth` is the receiving vessel's centre (3,) and radius."""
 
     def __init__(self, carrier: Carrier, mouth: tuple[Array, float]) -> None:
         self._carrier, self._arm, self._mouth = carrier, carrier.arm, mouth
 
-    def plan(self, contact: Array) -> Tipping | None:
+    def plan(self, contact: Array) -> Delivery | None:
         return self.plan_for(self._carrier.held, self._arm.q, contact) if self._carrier.held else None
 
-    def plan_for(self, held: Held, q: Array, lip: Array) -> Tipping | None:
+    def plan_for(self, held: Held, q: Array, lip: Array) -> Delivery | None:
         """The demonstration fixes all but the direction to pour in, which is chosen to suit the arm."""
         # Upside down, the foot of a wall looks like its lip; but no tipping toward that frame would empty the vessel.
         if lip[2, 2] < 0.5 or np.linalg.norm((held.T_hand_object @ lip)[:3, 3]) < CLEAR_OF_FINGERS:
@@ -54,17 +45,17 @@ class Pour:
             ]
             for hands in sorted(options, key=_awkwardness)[:5]:
                 if found := plan_carry(kinematics, held, q, hands):
-                    return Tipping(*found, motion.times)
+                    return Delivery(*found, motion.times)
         return None
 
-    def perform(self, contact: Array, approach: Tipping) -> Touch:
+    def perform(self, contact: Array, approach: Delivery) -> Touch:
         arm, began = self._arm, self._arm.q
         if not self._carrier.carry(approach.there):
             return Touch("something was in the way")
-        tipped = arm.follow(approach.over, approach.times)
+        tipped = arm.follow(approach.motion, approach.times)
         arm.wait(DRAIN)
-        reached = np.linalg.norm(approach.over - arm.q, axis=1).argmin()
-        arm.follow(np.r_[approach.over[reached::-1], approach.there[::-1], [began]], force_limit=40)
+        reached = np.linalg.norm(approach.motion - arm.q, axis=1).argmin()
+        arm.follow(np.r_[approach.motion[reached::-1], approach.there[::-1], [began]], force_limit=40)
         if not self._carrier.still_holding():
             self._carrier.release()
             return Touch("it slipped out of my fingers")
