@@ -46,7 +46,19 @@ def sink_scene(rng: Generator) -> Scene:
     box(body, (-2 * x - wall, -y, -depth), (-2 * x, y, 0))
     for at in (-y, y, *rng.uniform(-y, y, rng.integers(2)) / 2):
         box(body, (-2 * x - wall, at - wall, -depth), (0.04, at + wall, 0))
-    pos, yaw = (rng.uniform(0.55, 0.7), rng.uniform(-0.15, 0.2), 0.0), rng.uniform(-0.3, 0.6)
+    for at in rng.uniform((-1.5 * x, -0.7 * y), (-0.7 * x, 0.7 * y), (rng.integers(3), 2)):  # drains
+        half, lip = rng.uniform(0.025, 0.06), rng.uniform(0.003, 0.02)
+        shape = rng.choice([Geom.mjGEOM_BOX, Geom.mjGEOM_CYLINDER])
+        body.add_geom(type=shape, size=(half, half if shape == Geom.mjGEOM_BOX else lip, lip), pos=(*at, -depth))
+    if rng.random() < 0.4:  # a draining board
+        box(body, (-2 * x, (side := rng.choice([-1, 1])) * y, -0.05), (0, side * y * rng.uniform(0.1, 0.7), -0.025))
+    if rng.random() < 0.5:  # a rim that overhangs
+        for low, high in (
+            ((-2 * x - 0.05, -y), (-2 * x, y)),
+            *(((-2 * x, at - 0.035), (0, at + 0.035)) for at in (-y, y)),
+        ):
+            box(body, (*low, -0.01), (*high, 0.001))
+    pos, yaw = (rng.uniform(0.55, 0.7), rng.uniform(-0.15, 0.2), 0.0), rng.uniform(-0.8, 0.9)
     tap = replace(_object(str(rng.choice(["faucet", "odd faucet"])), pos, rng), yaw=yaw)
     return Scene([tap, SceneObject("junk", spec, pos, yaw, fixed=True)], table=False, decor=int(rng.integers(2**31)))
 

@@ -41,17 +41,14 @@ def goal_cases(seed: int, opened: Collection[str]) -> list[GoalCase]:
                 low, high = stage.model.jnt_range[item.joints[0]]
                 qpos[stage.model.jnt_qposadr[item.joints[0]]] = low + rng.uniform(0.92, 1) * (high - low)
         arm_in_it = kind == "lifted" or bool(rng.random() < 0.3)
-        hand = rng.uniform((0.3, -0.3, 0.45), (0.45, 0.3, 0.55))
+        hands = rng.uniform((0.3, -0.3, 0.45), (0.45, 0.3, 0.55), (6, 3))
         if kind in ("lifted", "moved"):
             name = str(rng.choice(["mug", "jug"])) if kind == "lifted" else "mug"
             grip = _shift(stage, qpos, name, kind == "lifted", rng)
-            hand = grip if kind == "lifted" else hand
+            hands = grip[None] if kind == "lifted" else hands
             wanted = {(name, "pick_up" if kind == "lifted" else "place")}
-        if (
-            arm_in_it
-            and (q := Kinematics().solve_anew(pose(hand, frame(hand * (1, 1, 0) - 0.6 * UP, (0, 1, 0))))) is not None
-        ):
-            qpos[:7] = q
+        if arm_in_it:
+            qpos = _with_arm(stage, qpos, hands, {name for name, action in wanted if action != "pick_up"})
         picture, spoiled = _spoil(stage.imagine(qpos), rng)
         cases.append(
             GoalCase(kind, picture, frozenset(wanted), spoiled + " viewpoint" * viewpoint + " arm" * arm_in_it)
@@ -61,6 +58,18 @@ def goal_cases(seed: int, opened: Collection[str]) -> list[GoalCase]:
     for stage in stages.values():
         stage.close()
     return cases
+
+
+def _with_arm(stage: Simulator, qpos: np.ndarray, hands: np.ndarray, changed: Collection[str]) -> np.ndarray:
+    """At the first of `hands` that leaves half of each changed object in sight, as nobody could read the others."""
+    bodies = [item.body for item in stage.world.objects if item.name in changed]
+    whole = np.array([stage.true_mask(body, qpos).sum() for body in bodies])
+    for hand in hands:
+        if (q := Kinematics().solve_anew(pose(hand, frame(hand * (1, 1, 0) - 0.6 * UP, (0, 1, 0))))) is not None:
+            posed = np.r_[q, qpos[7:]]
+            if np.all(np.array([stage.true_mask(body, posed).sum() for body in bodies]) > whole / 2):
+                return posed
+    return qpos
 
 
 def _stage(seed: int, shake: Generator | None) -> Simulator:

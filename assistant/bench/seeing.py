@@ -51,7 +51,7 @@ class Read:
 
 
 def bench_seeing(scenes: Sequence[Path], full: bool, first_seed: int, out: Path) -> list[Figure]:
-    rng, seeds = np.random.default_rng(first_seed), range(first_seed, first_seed + (15 if full else 6))
+    rng, seeds = np.random.default_rng(first_seed), range(first_seed, first_seed + (17 if full else 6))
     with tempfile.TemporaryDirectory() as folder:
         given = [
             (str(vary(scene, Path(folder), rng, i % 2 == 1)), 0) for scene in scenes for i in range(2 if full else 1)
@@ -72,14 +72,14 @@ def bench_seeing(scenes: Sequence[Path], full: bool, first_seed: int, out: Path)
         share("unchanged or unrelated pictures that move nothing", [not each.acts for each in idle], 1.0),
         share("unchanged or unrelated pictures, told apart", [each.right for each in idle]),
         mean("seconds to read a goal picture, one core", [each.seconds for each in read]),
-        *_speed(seeds[:3]),
+        *_speed(seeds[:8]),
     ]
 
 
 def _speed(seeds: Sequence[int]) -> list[Figure]:
     """SAM alone is given the true box, for nothing."""
     eyes, full_size, rows = default_eyes(lambda _: None), SamOutliner(lambda _: None, 1024), []
-    for seed in seeds:
+    for seed in (seeds[-1], *seeds):  # the first is a warm-up for both
         simulator = Simulator(load_scene("kitchen", seed))
         view, truth = Arm(simulator).observe(), simulator.true_mask(simulator.world.objects[0].body)
         simulator.close()
@@ -87,7 +87,7 @@ def _speed(seeds: Sequence[int]) -> list[Figure]:
         second, _ = _timed(partial(eyes.locate, view, "jug"))
         sam, theirs = _timed(partial(full_size.outline, view.colour, box_of(truth)))
         rows.append([first, second, sam, _iou(ours.mask, truth) if ours else 0, _iou(theirs, truth)])
-    first, second, sam, our_iou, sam_iou = np.mean(rows, axis=0).tolist()
+    first, second, sam, our_iou, sam_iou = np.mean(rows[1:], axis=0).tolist()
     return [
         Figure("seconds from a name to a mask", round(first, 2)),
         Figure("times faster than SAM 2.1 alone at 1024 px", round(sam / first, 2), 3, sam / first >= 3),

@@ -25,9 +25,16 @@ class Observation:
     @cached_property
     def points(self) -> Array:
         """(h, w, 3) in the world; meaningful where `valid`."""
-        (fx, _, cx), (_, fy, cy), _ = self.intrinsics
         v, u = np.ogrid[: self.depth.shape[0], : self.depth.shape[1]]
-        in_camera = np.stack([(u - cx) / fx * self.depth, (v - cy) / fy * self.depth, self.depth], axis=-1)
+        return self._unproject(v, u, self.depth)
+
+    def points_at(self, pixels: np.ndarray) -> Array:
+        """(n, 3) for indices into the flattened frame, without working out all the others."""
+        return self._unproject(*np.divmod(pixels, self.depth.shape[1]), self.depth.ravel()[pixels])
+
+    def _unproject(self, v: np.ndarray, u: np.ndarray, depth: np.ndarray) -> Array:
+        (fx, _, cx), (_, fy, cy), _ = self.intrinsics
+        in_camera = np.stack([(u - cx) / fx * depth, (v - cy) / fy * depth, depth], axis=-1)
         return transform(self.T_world_camera, in_camera.reshape(-1, 3)).reshape(in_camera.shape)
 
     def project(self, points: Array) -> tuple[Array, Array]:

@@ -29,7 +29,12 @@ def transform(T_a_b: Array, points_b: Array) -> Array:
 def unit(vectors: ArrayLike) -> Array:
     """Vectors (..., 3) of length 1; a zero vector stays zero."""
     vectors = np.asarray(vectors)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return (
+        vectors
+        / np.maximum(
+            np.sqrt(np.einsum("...i,...i", vectors, vectors, dtype=np.result_type(vectors, np.float32))), 1e-12
+        )[..., None]
+    )
 
 
 def across(vector: Array, axis: Array) -> Array:

@@ -14,7 +14,8 @@ from tools.perception.difference import Difference, grown, hue, pieces, slopes
 from tools.perception.sighting import Sighting
 from tools.vocabulary import FITTINGS, VESSELS, split_name
 
-EDGE = 0.17  # of Sobel's slope in the log of the brightness
+EDGE = 0.125  # of Sobel's slope in the log of the brightness
+BLACK = 55  # added before that log, or a JPEG's ringing on a dark tap would pass for edges
 DRY, FAINT, RUNNING = 0.02, 0.055, 0.07  # of blue in the hue, above what lies to both sides
 
 
@@ -128,7 +129,10 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
     if _outlines_tell(view, diff):
         # Steel on steel hardly differs in colour; but a part that has gone takes its outline along.
         lost, gained = _unmatched_edges(diff)
-        left, arrived = pieces(lost & grown(mask, 4) & clear, 30), pieces(gained & grown(mask, 60) & clear, 30)
+        left, arrived = (
+            pieces(lost & grown(mask, 4) & ~grown(mask, -3) & clear, 30),
+            pieces(gained & grown(mask, 60) & clear, 30),
+        )
     elif diff.aligned.coarseness > 1.6:
         return None
     else:  # the arm's shadow, and sides that the frame never saw, add outlines of their own
@@ -143,7 +147,7 @@ def _outlines_tell(view: Observation, diff: Difference) -> bool:
 
 def _unmatched_edges(diff: Difference) -> tuple[Mask, Mask]:
     """Clear edges of the frame that the picture lacks, and the reverse."""
-    ours, theirs = (slopes(np.log(image.mean(axis=2) + 15)) for image in (diff.ours, diff.theirs))
+    ours, theirs = (slopes(np.log(image.mean(axis=2) + BLACK)) for image in (diff.ours, diff.theirs))
     shared = np.sum(ours * theirs, axis=2)
     lost, gained = (
         (strength > EDGE**2) & (shared < 0.2 * strength) for strength in (np.sum(ours**2, 2), np.sum(theirs**2, 2))
@@ -173,10 +177,21 @@ def _water(picture: Aligned, columns: Array, gain: Array, view: Observation) -> 
 
 
 def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, taken: Mask) -> Iterator[Change]:
-    """A front that opens or shuts changes a broad patch. A thin one is a door left a little further open."""
-    patches = pieces(grown(grown(diff.changed & ~taken, -9), 9), 300)
+    """A front that opens or shuts changes a broad patch. A thin one is a door left a little further open.
+
+    Or it is a door seen edge-on, and then the edges of the inside come or go as well.
+    """
+    broad, thin = (pieces(grown(grown(diff.changed & ~taken, -width), width), 300) for width in (9, 2))
+    edges = _unmatched_edges(diff)
     for sighting in seen:
-        beside = grown(sighting.mask, 15)
-        own = np.any([np.zeros_like(taken), *(patch for patch in patches if (patch & beside).any())], axis=0)
-        if own.sum() > 1500:
-            yield Change(sighting.name, "other_state", own, slight=bool(own.sum() < 9000))
+        own, sliver = (_joined(patches, grown(sighting.mask, 15)) for patches in (broad, thin))
+        inner, shown = grown(sighting.mask, -5) & diff.known & ~grown(diff.arm, 6), sighting.mask & diff.known
+        lost, gained = (
+            grown(_joined(pieces(each & inner, 60), inner), 20)[shown].sum() / max(shown.sum(), 1) for each in edges
+        )
+        if own.sum() > 1500 or (sliver.sum() > 600 and max(lost, gained) > 0.45):
+            yield Change(sighting.name, "other_state", own | sliver, slight=bool(own.sum() < 9000 and lost < 0.45))
+
+
+def _joined(patches: list[Mask], touching: Mask) -> Mask:
+    return np.any([np.zeros_like(touching), *(patch for patch in patches if (patch & touching).any())], axis=0)

@@ -31,11 +31,14 @@ class Describer:
 
     def describe(self, view: Observation, regions: Sequence[Mask]) -> Descriptions:
         grey = Image.fromarray(view.colour).convert("L")
-        features = self._model(as_batch([_cut_out(grey, region) for region in regions], CROP)).pooler_output
-        return Descriptions(unit(features.numpy()), np.array([_size(view.points[region]) for region in regions]))
+        sizes = np.reshape([size_of(view.points_at(np.flatnonzero(region))) for region in regions], (-1, 3))
+        return Descriptions(self.looks([cut_out(grey, region) for region in regions]), sizes)
+
+    def looks(self, cut_outs: Sequence[Image.Image]) -> Array:
+        return unit(self._model(as_batch(cut_outs, CROP)).pooler_output.numpy()) if cut_outs else np.zeros((0, 384))
 
 
-def _cut_out(grey: Image.Image, region: Mask) -> Image.Image:
+def cut_out(grey: Image.Image, region: Mask) -> Image.Image:
     """The region alone on white, at a standard brightness: a black tap and a brass one should look the same."""
     square = square_around(box_of(region), 1.15)
     shade, inside = np.asarray(grey.crop(square), float) + 5, np.asarray(Image.fromarray(region).crop(square))
@@ -44,7 +47,7 @@ def _cut_out(grey: Image.Image, region: Mask) -> Image.Image:
     )
 
 
-def _size(points: Array) -> Array:
+def size_of(points: Array) -> Array:
     footprint = points[:, :2] - points[:, :2].mean(axis=0)
     sides = np.ptp(footprint @ np.linalg.eigh(footprint.T @ footprint)[1], axis=0)
     return np.array([np.ptp(points[:, 2]), sides.max(), sides.min()])

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from tools.geometry.pose import Array
 from tools.perception import descriptor, outliner
 from tools.perception.choosing import choose
 from tools.perception.descriptor import Describer
-from tools.perception.finder import SURE, ExampleFinder, Examples
+from tools.perception.examples import Examples
+from tools.perception.finder import SURE, ExampleFinder
 from tools.perception.open_vocabulary import Grounder, GroundingDino, LangSam
 from tools.perception.outliner import SamOutliner
 from tools.perception.pretrained import model_folder
@@ -22,15 +24,21 @@ from tools.vocabulary import POURERS
 
 FINDERS = ("auto", "examples", "grounding-dino", "lang-sam")
 
+HOLES = 0.02  # of the pixels around an object
+
 _loading = threading.Lock()
 _loaded: list["Eyes"] = []
 
 
 class Eyes:
-    def __init__(self, finder: ExampleFinder, outliner: Outliner) -> None:
-        self.finder, self.outliner = finder, outliner
+    def __init__(self, finder: ExampleFinder, outliner: Callable[[], Outliner]) -> None:
+        self.finder, self._load_outliner = finder, outliner
         self.announce: Callable[[str], None] = lambda text: None
         self.grounders: dict[str, Grounder] = {}  # by the finder's name, loaded on first use
+
+    @cached_property
+    def outliner(self) -> Outliner:
+        return self._load_outliner()
 
     def locate(
         self,
@@ -77,7 +85,13 @@ class Eyes:
         return replace(found, mask=mask) if mask.any() else found
 
     def outline(self, view: Observation, found: Sighting) -> Sighting:
-        """The outliner's mask, checked against depth: it leaks onto the background, and drops thin levers."""
+        """The outliner's mask, checked against depth: it leaks onto the background, and drops thin levers.
+
+        Where depth has no holes, it draws a better outline than colour does, and the outliner is not run.
+        """
+        left, top, right, bottom = found.box
+        if view.valid[max(top - 8, 0) : bottom + 8, max(left - 8, 0) : right + 8].mean() > 1 - HOLES:
+            return found
         mask = self.outliner.outline(view.colour, found.box)
         measured = mask & view.valid
         mask[measured] = near(view.points[measured], view.points[found.mask & view.valid], 0.015)
@@ -105,6 +119,7 @@ def default_eyes(announce: Callable[[str], None]) -> Eyes:
     with _loading:
         if not _loaded:
             announce("Loading the vision models")
-            _loaded.append(Eyes(ExampleFinder(Describer(announce), Examples.load()), SamOutliner(announce)))
+            finder = ExampleFinder(Describer(announce), Examples.load())
+            _loaded.append(Eyes(finder, lambda: SamOutliner(_loaded[0].announce)))
         _loaded[0].announce = announce
         return _loaded[0]

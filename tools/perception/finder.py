@@ -1,71 +1,53 @@
 """Names proposed regions by their likeness to example views."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
-from scipy.linalg import solve
 from scipy.ndimage import binary_dilation, binary_fill_holes, label
-from scipy.spatial.distance import cdist
 
 from tools.geometry.camera import Observation
-from tools.geometry.pose import Array, Mask, unit
+from tools.geometry.pose import Array, Mask
+from tools.perception.coarse import Coarse
 from tools.perception.descriptor import Describer, Descriptions
-from tools.perception.regions import propose_regions
+from tools.perception.examples import Examples
+from tools.perception.pixels import normals
+from tools.perception.regions import propose_regions, whole_faucet
+from tools.perception.screen import kind_of, shape_of
 from tools.perception.sighting import Sighting, box_overlap
 from tools.vocabulary import FITTINGS
 
-EXAMPLES_FILE = Path(__file__).with_name("examples.npz")
-LOOK_WIDTH, SIZE_WIDTH, RIDGE = 0.8, 2.0, 0.05
-FOUND, SURE, MAYBE = 0.33, 0.7, 0.1
+FOUND, SURE, MAYBE = 0.33, 0.7, 0.2
+PLAUSIBLE, LIKELY = 0.02, 0.2  # by the screen: below the first a region is dropped, below the second marked down
+MOST_LOOKED_AT = 24
 
 
-@dataclass(frozen=True, eq=False)
-class Examples:
-    """Regions of generated scenes. Most are no whole object, which teaches what to reject."""
-
-    names: list[str]
-    descriptions: Descriptions
-    weights: Array  # (n, names) of the kernel ridge regression, which takes seconds to solve and so is stored
-
-    @classmethod
-    def fit(cls, names: list[str], descriptions: Descriptions, fits: Array) -> "Examples":
-        """`fits` (n, names) runs from 0 to 1: how nearly each region is one whole object of that name."""
-        stored = Descriptions(unit(_quantise(descriptions.looks)), descriptions.sizes)
-        return cls(names, stored, solve(_kernel(stored, stored) + RIDGE * np.eye(len(fits)), fits, assume_a="pos"))
-
-    @classmethod
-    def load(cls, path: Path = EXAMPLES_FILE) -> "Examples":
-        with np.load(path) as file:
-            return cls(file["names"].tolist(), Descriptions(unit(file["looks"]), file["sizes"]), file["weights"])
-
-    def save(self, path: Path = EXAMPLES_FILE) -> None:
-        looks, sizes = _quantise(self.descriptions.looks), np.float32(self.descriptions.sizes)
-        np.savez_compressed(path, names=self.names, looks=looks, sizes=sizes, weights=np.float32(self.weights))
-
-    def predict(self, regions: Descriptions) -> Array:
-        """(n, names) by kernel ridge regression, which falls to 0 for anything unlike every example."""
-        return _kernel(regions, self.descriptions) @ self.weights
-
-
-def _quantise(looks: Array) -> np.ndarray:
-    return np.rint(looks / np.abs(looks).max(axis=1, keepdims=True) * 127).astype(np.int8)
-
-
-def _kernel(a: Descriptions, b: Descriptions) -> Array:
-    """k = exp(-|look_a - look_b|^2 / LOOK_WIDTH - |log size_a - log size_b|^2 / SIZE_WIDTH)"""
-    sizes = cdist(np.log(a.sizes + 0.03), np.log(b.sizes + 0.03), "sqeuclidean")
-    return np.exp(-(2 - 2 * a.looks @ b.looks.T) / LOOK_WIDTH - sizes / SIZE_WIDTH)
-
-
-@dataclass(frozen=True, eq=False)
 class Regions:
-    """What a frame was cut into."""
+    """What a frame was cut into. Full-size masks and descriptions of them all are made only if asked for."""
 
-    view: Observation
-    masks: list[Mask]
-    descriptions: Descriptions
+    def __init__(self, view: Observation, describer: Describer) -> None:
+        self.view, self._describer, self._coarse = view, describer, Coarse(view)
+        self._normal = normal = normals(self._coarse.view)
+        self._rough = propose_regions(self._coarse.view, normal)
+        self.shapes = np.array([shape_of(self._coarse.view, normal, region) for region in self._rough])
+
+    def mask(self, index: int) -> Mask:
+        return self._coarse.refine(self._rough[index])
+
+    def completed(self, faucet: Sighting, others: list[Sighting]) -> Sighting:
+        coarse = self._coarse
+        taken = np.any([np.zeros_like(coarse.view.valid), *(coarse.reduce(each.mask) for each in others)], axis=0)
+        whole = whole_faucet(coarse.view, self._normal, coarse.reduce(faucet.mask), taken)
+        return replace(faucet, mask=coarse.refine(whole))
+
+    @cached_property
+    def masks(self) -> list[Mask]:
+        return list(map(self._coarse.refine, self._rough))
+
+    @cached_property
+    def descriptions(self) -> Descriptions:
+        return self._describer.describe(self.view, self.masks)
 
     def are_of(self, view: Observation) -> bool:
         ours = self.view
@@ -82,19 +64,32 @@ class ExampleFinder:
     def regions_of(self, view: Observation) -> Regions:
         """A second question about the same frame is answered at once."""
         if not ((regions := self._last) and regions.are_of(view)):
-            masks, nothing = propose_regions(view), Descriptions(np.zeros((0, 0)), np.zeros((0, 3)))
-            regions = self._last = Regions(view, masks, self._describer.describe(view, masks) if masks else nothing)
+            regions = self._last = Regions(view, self._describer)
         return regions
 
     def find_all(self, view: Observation) -> list[Sighting]:
         """Everything that it can name, the surest first."""
         regions = self.regions_of(view)
         if not ((named := self._named) and named[0] is regions):
-            named = self._named = regions, self._name(regions.masks, regions.descriptions) if regions.masks else []
+            found = self._name(*self._score(regions)) if len(regions.shapes) else []
+            others = [each for each in found if each.name != "faucet" and each.score > SURE]
+            found = [regions.completed(each, others) if each.name == "faucet" else each for each in found]
+            named = self._named = regions, found
         return list(named[1])
 
-    def _name(self, regions: list[Mask], descriptions: Descriptions) -> list[Sighting]:
-        scores = self._examples.predict(descriptions)
+    def _score(self, regions: Regions) -> tuple[list[Mask], Array]:
+        """The regions whose shape makes them worth a look, and (n, names) how well each name fits them."""
+        chances = self._examples.screen.chances(regions.shapes)
+        best = chances.max(axis=1)
+        kept = [i for i in np.argsort(-best)[:MOST_LOOKED_AT] if best[i] > PLAUSIBLE]
+        masks = list(map(regions.mask, kept))
+        names, looks = self._examples.names, self._examples.predict(self._describer.describe(regions.view, masks))
+        shapes, fitting = chances[kept][:, list(map(kind_of, names))], np.isin(names, list(FITTINGS))
+        # Shape knows a faucet or a front when it sees one. Of a loose thing it knows only that it is whole.
+        both = np.minimum(np.sqrt(looks.clip(min=0) * shapes), looks + 0.1)
+        return masks, np.where(fitting, both, looks * (shapes / LIKELY).clip(max=1) ** 0.25)
+
+    def _name(self, regions: list[Mask], scores: Array) -> list[Sighting]:
         names = self._examples.names
         named = [
             Sighting(
@@ -146,4 +141,4 @@ def _same_thing(a: Sighting, b: Sighting) -> bool:
 
 
 def _share_inside(part: Sighting, whole: Sighting) -> float:
-    return float(whole.mask[part.mask].mean())
+    return np.count_nonzero(whole.mask & part.mask) / np.count_nonzero(part.mask)

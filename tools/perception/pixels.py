@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from scipy.ndimage import label, uniform_filter
 
 from tools.geometry.camera import Observation
 from tools.geometry.pose import Array, Mask, unit
@@ -36,13 +36,13 @@ class Links:
         grid[::2, ::2] = within[rows, columns]
         grid[::2, 1::2], grid[1::2, ::2] = self.right[rows, left:right], self.down[top:bottom, columns]
         labels = np.zeros(within.shape, np.int32)
-        labels[rows, columns] = label(grid)[0][::2, ::2]
-        return [labels == i for i in np.flatnonzero(np.bincount(labels[within]) >= smallest)]
+        labels[rows, columns] = inner = cv2.connectedComponents(grid.view(np.uint8), connectivity=4)[1][::2, ::2]
+        return [labels == i for i in np.flatnonzero(np.bincount(inner[within[rows, columns]]) >= smallest)]
 
 
 def normals(view: Observation) -> Array:
     """(h, w, 3) unit normals that face the camera."""
-    points = uniform_filter(view.points.astype(np.float32), (3, 3, 1))
+    points = cv2.blur(view.points.astype(np.float32), (3, 3))
     return unit(np.cross(np.gradient(points, axis=0), np.gradient(points, axis=1)))
 
 

@@ -13,12 +13,12 @@ from scipy.spatial.distance import cdist
 
 from tools.geometry.camera import Observation
 from tools.geometry.pose import Array, Mask
-from tools.perception.pixels import Links, chromaticity, convex, normals
+from tools.perception.pixels import Links, chromaticity, convex
 
 REACH = 1.3  # m from the arm's base
 LARGEST = 0.85  # m across
-FEWEST_PIXELS = 40
-MOST_REGIONS = 80
+FEWEST_PIXELS = 12  # of a frame about 640 wide, as all distances in pixels here are
+MOST_REGIONS = 100
 GROUP_GAP = 0.12  # m between the separate parts of one fitting
 
 
@@ -29,10 +29,10 @@ class _Plane:
     level: float | None  # its height, if it is horizontal
 
 
-def propose_regions(view: Observation) -> list[Mask]:
-    points, normal, hue = view.points.astype(np.float32), normals(view), chromaticity(view.colour)
+def propose_regions(view: Observation, normal: Array) -> list[Mask]:
+    points, hue = view.points.astype(np.float32), chromaticity(view.colour)
     in_reach = view.valid & (np.einsum("ijk,ijk->ij", points, points) < REACH**2)
-    touching, same_colour = Links.where_alike(points, 0.012), Links.where_alike(hue, 0.05)
+    touching, same_colour = Links.where_alike(points, 0.015), Links.where_alike(hue, 0.05)
     smooth = touching & same_colour & convex(points, normal)
     planes = list(_planes(view, normal, in_reach))
 
@@ -53,15 +53,40 @@ def propose_regions(view: Observation) -> list[Mask]:
     panels = [_with_fittings(panel) for plane in planes for panel in smooth.pieces(plane.pixels, 20 * FEWEST_PIXELS)]
     groups = _groups(_distinct(blobs + parts, points, overlap=0.9), points, hue)
     regions = _distinct([*groups, *blobs, *parts, *(panel & in_reach for panel in panels)], points, overlap=0.95)
-    return sorted((region for region in regions if region.sum() > 3 * FEWEST_PIXELS), key=np.sum)[-MOST_REGIONS:]
+    return sorted((region for region in regions if np.count_nonzero(region) > 3 * FEWEST_PIXELS), key=np.count_nonzero)[
+        -MOST_REGIONS:
+    ]
+
+
+def whole_faucet(view: Observation, normal: Array, region: Mask, taken: Mask) -> Mask:
+    """Without the bits of sink below its deck, and with the small parts beside it that depth has cut off."""
+    points, own = view.points, view.points[region]
+    low, high = own.min(axis=0) - (0.07, 0.07, 0.25), own.max(axis=0) + 0.07
+    around = view.valid & np.all((points > low) & (points < high), axis=-1)
+    flat = around & ~region & (normal[..., 2] > 0.95) & (points[..., 2] < np.median(own[:, 2]))
+    levels, counts = np.unique(np.round(points[flat, 2] / 0.004), return_counts=True)
+    if not len(levels):
+        return region
+    deck = 0.004 * levels[counts > 0.25 * counts.max()].max()
+    whole = region & (points[..., 2] > deck - 0.002)
+    standing = whole & (points[..., 2] > deck + 0.012)
+    if standing.sum() < 0.4 * region.sum():
+        return region
+    body, loose = KDTree(points[standing]), around & ~region & ~taken & (points[..., 2] > deck + 0.012)
+    for piece in Links.where_alike(points.astype(np.float32), 0.015).pieces(loose, FEWEST_PIXELS // 2):
+        cloud = points[piece]
+        inside = np.all((cloud > low + 0.005) & (cloud < high - 0.005))
+        if inside and np.ptp(cloud, axis=0).max() < 0.14 and body.query(cloud[::3])[0].min() < 0.03:
+            whole |= piece
+    return whole
 
 
 def _planes(view: Observation, normal: Array, in_reach: Mask) -> Iterator[_Plane]:
     """Flat surfaces too large to be anything's handle: counters, walls, the sides of a sink, drawer fronts."""
-    grid = np.s_[::6, ::6]
-    points, facing = view.points[grid][in_reach[grid]], normal[grid][in_reach[grid]]
-    area = (6 * view.depth[grid][in_reach[grid]] / view.intrinsics[0, 0]) ** 2  # as seen from the camera
-    rng = np.random.default_rng(0)
+    grid = np.s_[::4, ::4]
+    points, facing = np.float32(view.points[grid][in_reach[grid]]), normal[grid][in_reach[grid]]
+    area = (4 * view.depth[grid][in_reach[grid]] / view.intrinsics[0, 0]) ** 2  # as seen from the camera
+    rng, cloud = np.random.default_rng(0), view.points.astype(np.float32)
     while len(points):
         seeds = rng.integers(len(points), size=60)
         offsets = np.sum(points[seeds] * facing[seeds], axis=1)
@@ -70,10 +95,10 @@ def _planes(view: Observation, normal: Array, in_reach: Mask) -> Iterator[_Plane
         if area @ fits[:, best] < 0.008:
             return
         up, offset = facing[seeds[best]], offsets[best]
-        on_it = in_reach & (np.abs(view.points @ up - offset) < 0.004)
+        on_it = in_reach & (np.abs(cloud @ np.float32(up) - offset) < 0.004)
         flat = on_it & (normal @ up > 0.9)
         # The plane also slices through other things. Only what lies beside its flat pixels is part of it.
-        beside = np.logical_or.reduce([np.roll(flat, shift, axis) for shift in (0, -3, 3) for axis in (0, 1)])
+        beside = np.logical_or.reduce([np.roll(flat, shift, axis) for shift in (0, -2, 2) for axis in (0, 1)])
         level = float(np.median(points[fits[:, best], 2])) if up[2] > 0.98 else None
         yield _Plane(on_it & beside, float(area @ fits[:, best]), level)
         points, facing, area = (values[~fits[:, best]] for values in (points, facing, area))
@@ -81,11 +106,11 @@ def _planes(view: Observation, normal: Array, in_reach: Mask) -> Iterator[_Plane
 
 def _split(blob: Mask, links: Links, points: Array) -> Iterator[Mask]:
     """Objects that touch: each large piece of the blob with the scraps nearest to it, and the blob without it."""
-    cores = links.pieces(blob, max(int(0.12 * blob.sum()), FEWEST_PIXELS))
+    cores = links.pieces(blob, max(int(0.12 * np.count_nonzero(blob)), FEWEST_PIXELS))
     if len(cores) < 2:
         return
     inside = points[blob]
-    owner = np.argmin([KDTree(points[core][::8]).query(inside, eps=0.5)[0] for core in cores], axis=0)
+    owner = np.argmin([KDTree(points[core][::4]).query(inside, eps=0.5)[0] for core in cores], axis=0)
     for i in range(len(cores)):
         part = blob.copy()
         part[blob] = owner == i
@@ -105,17 +130,18 @@ def _groups(regions: list[Mask], points: Array, hue: Array) -> Iterator[Mask]:
     """A region with its neighbours: separate handles, or bits that occlusion cut off."""
     if not regions:
         return
-    pixels = [np.flatnonzero(region)[::5] for region in regions]
+    pixels = [np.flatnonzero(region)[::2] for region in regions]
     clouds = [points.reshape(-1, 3)[each] for each in pixels]
     hues = np.array([np.median(hue.reshape(-1, 4)[each], axis=0) for each in pixels])
     low, high = np.array([(cloud[:, 2].min(), cloud[:, 2].max()) for cloud in clouds]).T
     size, sparse = np.array([len(cloud) for cloud in clouds]), [cloud[:: len(cloud) // 60 + 1] for cloud in clouds]
-    gaps = np.array([[cdist(a, b).min() for b in sparse] for a in sparse])
+    together, starts = np.concatenate(sparse), np.cumsum([0, *map(len, sparse[:-1])])
+    gaps = np.array([np.minimum.reduceat(cdist(cloud, together).min(axis=0), starts) for cloud in sparse])
     close = gaps < GROUP_GAP
     close &= (high > low[:, None] + 0.015) & (high[:, None] > low + 0.015)  # neither is what the other stands on
     # A spout that points at the camera hides its own column, so it seems to float, some way off.
     width = points.shape[1]
-    grown = [each[:, None] + np.outer((-12, -3, 3, 12), (1, width)).ravel() for each in pixels]
+    grown = [each[:, None] + np.outer((-6, -2, 2, 6), (1, width)).ravel() for each in pixels]
     overhangs = (low > low[:, None] + 0.04) & (gaps < 2 * GROUP_GAP)
     overhangs &= (high - low)[:, None] > 0.025  # a seam that runs under the spout is no column
     for i, j in np.argwhere(overhangs):
@@ -131,12 +157,13 @@ def _groups(regions: list[Mask], points: Array, hue: Array) -> Iterator[Mask]:
 
 def _distinct(regions: list[Mask], points: Array, overlap: float) -> list[Mask]:
     """Without those too large for an object, or with more than `overlap` IoU with an earlier one."""
-    kept: list[tuple[Mask, np.ndarray]] = []
+    kept: list[tuple[Mask, int]] = []
     for region in regions:
         pixels = np.flatnonzero(region)
-        if not len(pixels) or np.ptp(points.reshape(-1, 3)[pixels[::3]], axis=0).max() > LARGEST:
+        if not len(pixels) or np.ptp(points.reshape(-1, 3)[pixels[:: len(pixels) // 300 + 1]], axis=0).max() > LARGEST:
             continue
-        shared = ((other.ravel()[pixels].sum(), len(others)) for other, others in kept)
+        similar = ((other, count) for other, count in kept if overlap < count / len(pixels) < 1 / overlap)
+        shared = ((np.count_nonzero(other.ravel()[pixels]), count) for other, count in similar)
         if all(both / (len(pixels) + count - both) <= overlap for both, count in shared):
-            kept.append((region, pixels))
+            kept.append((region, len(pixels)))
     return [region for region, _ in kept]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -19,7 +20,7 @@ class Sighting:
     score: float  # about 0 to 1
     or_maybe: tuple[str, ...] = ()  # other names, if it is in doubt: one person's jug is another's kettle
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return box_of(self.mask)
 

@@ -34,7 +34,9 @@ def serve() -> None:
     scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
     near, far = model.vis.map.znear * model.stat.extent, model.vis.map.zfar * model.stat.extent
 
-    def render(camera: str, qpos: Any, rgba: Any) -> tuple[Any, Any]:
+    def render(camera: str, qpos: Any, rgba: Any, as_ids: bool) -> tuple[Any, Any]:
+        flag = mujoco.mjtRndFlag
+        scene.flags[flag.mjRND_SEGMENT] = scene.flags[flag.mjRND_IDCOLOR] = as_ids
         data.qpos, model.geom_rgba = qpos, rgba
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
@@ -47,6 +49,10 @@ def serve() -> None:
         mujoco.mjr_render(viewport, scene, context)
         mujoco.mjr_readPixels(colour, reversed_z, viewport, context)
         depth = np.where(reversed_z > 0, near * far / (near + reversed_z * (far - near)), 0).astype(np.float32)
+        if as_ids:
+            geoms = scene.geoms[: scene.ngeom]
+            ids = np.array([-1, *(geom.objid if geom.objtype == mujoco.mjtObj.mjOBJ_GEOM else -1 for geom in geoms)])
+            return ids.astype(np.int32)[colour[::-1] @ np.array([1, 1 << 8, 1 << 16])], None
         return colour[::-1].copy(), depth[::-1].copy()
 
     with contextlib.suppress(EOFError, BrokenPipeError):

@@ -23,10 +23,12 @@ class Renderer:
         self._lock = threading.RLock()
         self._process: subprocess.Popen[bytes] | None = None
 
-    def render(self, camera: str, qpos: np.ndarray, rgba: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Colour (h, w, 3) and depth (h, w) in metres."""
+    def render(
+        self, camera: str, qpos: np.ndarray, rgba: np.ndarray, as_ids: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Colour (h, w, 3) and depth (h, w) in metres. With `as_ids`, each pixel's geom (or -1) in place of colour."""
         with self._lock:
-            requests = [(camera, qpos, rgba)] if self._process else [self._model, (camera, qpos, rgba)]
+            requests = [*([] if self._process else [self._model]), (camera, qpos, rgba, as_ids)]
             process = self._process or self._start()
             assert process.stdin and process.stdout
             try:

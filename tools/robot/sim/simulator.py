@@ -25,6 +25,7 @@ TORQUE_FILTER = 0.04  # s: the time constant that smooths the joints' external t
 CONTACT_DAMPING = (200.0, 0.5)  # N s/m and N m s/rad
 ELBOW_STOP = -0.8  # rad
 DEPTH_NOISE = 0.001  # m of standard deviation at 1 m. It grows with the square of the depth, as a stereo camera's does
+STILL = 2e-5  # m or rad, which no pixel shows
 DRIP = 0.1  # of a valve's range: below this it is shut
 
 
@@ -40,7 +41,8 @@ class Simulator:
         self._stop = threading.Event()
         self._hand = self.model.site("hand").id
         self._goal = mujoco.MjData(self.model)  # only for the hand's pose at the commanded angles
-        self._drawn: dict[str, tuple[Array, np.ndarray]] = {}
+        self._drawn: dict[str, tuple[Array, tuple[np.ndarray, np.ndarray]]] = {}
+        self._geom_ids: tuple[Array, np.ndarray] | None = None
         self._last_step = 0.0
         self._target: Array = panda.HOME
         self.reset()
@@ -63,7 +65,7 @@ class Simulator:
         self.last_second = deque([self.shown_qpos], maxlen=round(1 / CONTROL_PERIOD) + 1)
 
     def observe(self, camera: CameraName = "fixed") -> Observation:
-        colour, depth = self._render(camera)
+        colour, depth = self._frame(camera)
         depth = depth + DEPTH_NOISE * depth**2 * self._noise.standard_normal(depth.shape, np.float32)
         height, width = depth.shape
         focal = height / 2 / np.tan(np.radians(self.model.camera(camera).fovy[0]) / 2)
@@ -73,12 +75,7 @@ class Simulator:
 
     def picture(self, camera: str) -> Image.Image:
         """The view from `fixed`, `wrist` or `audience`. Safe to call from any thread."""
-        # The live view keeps asking while nothing moves, and drawing it would starve the vision models.
-        qpos, (drawn_qpos, colour) = self.shown_qpos, self._drawn.get(camera, (None, None))
-        if colour is None or drawn_qpos is not qpos:
-            colour = self._render(camera)[0]
-            self._drawn[camera] = (qpos, colour)
-        return Image.fromarray(colour)
+        return Image.fromarray(self._frame(camera)[0])
 
     def imagine(self, qpos: Array) -> Image.Image:
         """The fixed camera's view if things stood otherwise. It is only drawn; nothing moves."""
@@ -135,14 +132,15 @@ class Simulator:
         low, high = self.model.jnt_range[joints].T
         return ((qpos[self.model.jnt_qposadr[joints]] - low) / (high - low)).clip(0, 1)
 
-    def true_mask(self, body: int) -> Mask:
+    def true_mask(self, body: int, qpos: Array | None = None) -> Mask:
         """The fixed camera's pixels that show a body and its children. For scoring only."""
         inside = np.arange(self.model.nbody) == body
         for child in range(body + 1, self.model.nbody):  # parents come first
             inside[child] = inside[self.model.body_parentid[child]]
-        without = self.model.geom_rgba.copy()
-        without[inside[self.model.geom_bodyid], 3] = 0
-        return self._renderer.render("fixed", self.shown_qpos, without)[1] != self._render("fixed")[1]
+        qpos = self.shown_qpos if qpos is None else qpos
+        if not self._geom_ids or self._geom_ids[0] is not qpos:
+            self._geom_ids = qpos, self._render("fixed", qpos, as_ids=True)[0]
+        return np.r_[inside[self.model.geom_bodyid], False][self._geom_ids[1]]
 
     def save_world(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -202,12 +200,19 @@ class Simulator:
         self.shown_qpos = self.data.qpos.copy()
         self.last_second.append(self.shown_qpos)
 
-    def _render(self, camera: str, qpos: Array | None = None) -> tuple[np.ndarray, np.ndarray]:
-        qpos, rgba = self.shown_qpos if qpos is None else qpos, self.model.geom_rgba.copy()
+    def _frame(self, camera: str) -> tuple[np.ndarray, np.ndarray]:
+        """Drawing takes longer than seconds of physics, so a scene that stands still is drawn once."""
+        qpos, drawn = self.shown_qpos, self._drawn.get(camera)
+        if not drawn or np.abs(drawn[0] - qpos).max() > STILL:
+            drawn = self._drawn[camera] = qpos, self._render(camera, qpos)
+        return drawn[1]
+
+    def _render(self, camera: str, qpos: Array, as_ids: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        rgba = self.model.geom_rgba.copy()
         for item in self.world.objects:
             if item.water is not None and item.joints and (flow := self.openness(item.joints, qpos).max()) >= DRIP:
                 rgba[item.water, 3] = 0.3 + 0.45 * flow
-        return self._renderer.render(camera, qpos, rgba)
+        return self._renderer.render(camera, qpos, rgba, as_ids)
 
 
 def _position_control(move: Array) -> Callable[[Array], Array]:
