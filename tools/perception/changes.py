@@ -16,7 +16,7 @@ from tools.vocabulary import FITTINGS, VESSELS, split_name
 
 EDGE = 0.125  # of Sobel's slope in the log of the brightness
 BLACK = 55  # added before that log, or a JPEG's ringing on a dark tap would pass for edges
-DRY, FAINT, RUNNING = 0.02, 0.055, 0.07  # of blue in the hue, above what lies to both sides
+DRY, FAINT, RUNNING = 0.02, 0.055, 0.062  # of blue in the hue, above what lies to both sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,19 +126,17 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
             return None
         return Change("faucet", "dry" if wet is now else "running", grown(stream, 6) | sighting.mask)
     clear, mask = diff.known & ~taken & ~grown(diff.arm, 25), sighting.mask
+    # Steel on steel hardly differs in colour; but a part that has gone takes its outline along.
+    lost, gained = _unmatched_edges(diff)
+    moved = pieces(lost & grown(mask, 4) & ~grown(mask, -3) & clear, 30)
     if _outlines_tell(view, diff):
-        # Steel on steel hardly differs in colour; but a part that has gone takes its outline along.
-        lost, gained = _unmatched_edges(diff)
-        left, arrived = (
-            pieces(lost & grown(mask, 4) & ~grown(mask, -3) & clear, 30),
-            pieces(gained & grown(mask, 60) & clear, 30),
-        )
+        moved = moved and pieces(gained & grown(mask, 60) & clear, 30)
     elif diff.aligned.coarseness > 1.6:
         return None
     else:  # the arm's shadow, and sides that the frame never saw, add outlines of their own
-        left = pieces(grown(mask, -2) & diff.changed & clear, 40)
-        arrived = pieces(grown(diff.changed & ~grown(mask, 3), -1) & grown(mask, 60) & clear, 30)
-    return Change("faucet", "other_state", mask) if left and arrived else None
+        moved = moved and pieces(grown(mask, -2) & diff.changed & grown(moved[0], 6), 20)
+        moved = moved and pieces(grown(diff.changed & ~grown(mask, 3), -1) & grown(mask, 60) & clear, 30)
+    return Change("faucet", "other_state", mask) if moved else None
 
 
 def _outlines_tell(view: Observation, diff: Difference) -> bool:
@@ -147,12 +145,16 @@ def _outlines_tell(view: Observation, diff: Difference) -> bool:
 
 def _unmatched_edges(diff: Difference) -> tuple[Mask, Mask]:
     """Clear edges of the frame that the picture lacks, and the reverse."""
-    ours, theirs = (slopes(np.log(image.mean(axis=2) + BLACK)) for image in (diff.ours, diff.theirs))
+    ours, theirs = _log_slopes(diff.ours), _log_slopes(diff.theirs)
     shared = np.sum(ours * theirs, axis=2)
     lost, gained = (
         (strength > EDGE**2) & (shared < 0.2 * strength) for strength in (np.sum(ours**2, 2), np.sum(theirs**2, 2))
     )
     return lost, gained
+
+
+def _log_slopes(image: Array) -> Array:
+    return slopes(np.log(image.mean(axis=2) + BLACK))
 
 
 def _columns_under(points: Array) -> Array:
@@ -177,20 +179,23 @@ def _water(picture: Aligned, columns: Array, gain: Array, view: Observation) -> 
 
 
 def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, taken: Mask) -> Iterator[Change]:
-    """A front that opens or shuts changes a broad patch. A thin one is a door left a little further open.
+    """A front that moves takes its edges along, which a shadow or a shift of colour does not.
 
-    Or it is a door seen edge-on, and then the edges of the inside come or go as well.
+    It also changes a broad patch, unless it is seen edge-on or is pale; then new edges show the inside.
     """
-    broad, thin = (pieces(grown(grown(diff.changed & ~taken, -width), width), 300) for width in (9, 2))
-    edges = _unmatched_edges(diff)
+    patches, edges = pieces(grown(grown(diff.changed & ~taken, -9), 9), 300), _unmatched_edges(diff)
+    ours = np.sum(_log_slopes(diff.ours) ** 2, axis=2) > EDGE**2
     for sighting in seen:
-        own, sliver = (_joined(patches, grown(sighting.mask, 15)) for patches in (broad, thin))
-        inner, shown = grown(sighting.mask, -5) & diff.known & ~grown(diff.arm, 6), sighting.mask & diff.known
+        own = _joined(patches, grown(sighting.mask, 15))
+        inner, shown = grown(sighting.mask, -4) & diff.known & ~grown(diff.arm, 6), sighting.mask & diff.known
+        # How much of the front lies near a line that has gone, and near one that has come.
         lost, gained = (
             grown(_joined(pieces(each & inner, 60), inner), 20)[shown].sum() / max(shown.sum(), 1) for each in edges
         )
-        if own.sum() > 1500 or (sliver.sum() > 600 and max(lost, gained) > 0.45):
-            yield Change(sighting.name, "other_state", own | sliver, slight=bool(own.sum() < 9000 and lost < 0.45))
+        gone = (edges[0] & inner).sum() / max((ours & inner).sum(), 1)
+        plain = own.sum() > 9000 or (gone > 0.62 and lost > 0.45)
+        if lost > 0.1 and (plain or own.sum() > 1500 or (gone > 0.4 and gained > 0.45)):
+            yield Change(sighting.name, "other_state", own if own.any() else sighting.mask, slight=not plain)
 
 
 def _joined(patches: list[Mask], touching: Mask) -> Mask:
