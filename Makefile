@@ -8,7 +8,7 @@ run: .venv/installed
 	$(BIN)/affordant $(ARGS)
 
 test: .venv/installed-dev .venv/browser
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from assistant.api import Assistant, Reply
+    from assistant.agent import Reply
+    from assistant.api import Assistant
     from assistant.own_pictures import locate, propose
     from assistant.toolbox import Call
     from tools.affordance.cem import CEM
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from tools.affordance.learner import Outcome, Touch
     from tools.affordance.predictor import Predictor
     from tools.errors import AffordantError, BadInput
-    from tools.events import Attempted, Picture, Status
+    from tools.events import Attempted, Picture, Status, Writing
     from tools.motion.dmp import PoseDMP, Trajectory
 
 __all__ = [
@@ -33,13 +34,15 @@ __all__ = [
     "Status",
     "Touch",
     "Trajectory",
+    "Writing",
     "locate",
     "propose",
 ]
 
 # Imported on first use, so that `affordant --help` doesn't wait for them.
 _HOMES = {
-    "assistant.api": ("Assistant", "Reply"),
+    "assistant.api": ("Assistant",),
+    "assistant.agent": ("Reply",),
     "assistant.own_pictures": ("locate", "propose"),
     "assistant.toolbox": ("Call",),
     "tools.affordance.cem": ("CEM",),
@@ -47,7 +50,7 @@ _HOMES = {
     "tools.affordance.learner": ("Outcome", "Touch"),
     "tools.affordance.predictor": ("Predictor",),
     "tools.errors": ("AffordantError", "BadInput"),
-    "tools.events": ("Attempted", "Picture", "Status"),
+    "tools.events": ("Attempted", "Picture", "Status", "Writing"),
     "tools.motion.dmp": ("PoseDMP", "Trajectory"),
 }
 

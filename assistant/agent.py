@@ -1,102 +1,144 @@
-"""The conversation: a LangChain agent over the tools, and its history."""
+"""One request through a LangChain agent over the tools."""
 
 import json
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import ModelCallLimitMiddleware, dynamic_prompt
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage, convert_to_messages
 from langchain_core.tools import StructuredTool
 
-from assistant.built_in_model import BuiltInModel
-from assistant.chat_models import ModelError
+from assistant.gate import Gate, Runner
+from assistant.history import Turn
+from assistant.language.model import BuiltInModel
+from assistant.language.plan import Situation, Step
+from assistant.language.understanding import REPLIES, Reading, understand
 from assistant.prompts import SYSTEM_PROMPT
-from assistant.report import report
-from assistant.toolbox import TOOLS, Call
-from assistant.understanding import Situation
+from assistant.remote_model import ModelError, RemoteModel, TooLong
+from assistant.report import account, report
+from assistant.toolbox import TOOLS, Call, offered
+from assistant.vouching import draft, vouched
+from tools.errors import Stopped
 
 MODEL_CALLS = 12  # for one request
-TURNS_KEPT = 30
-
-Runner = Callable[[str, dict[str, Any]], Call]
 
 
-class Agent:
-    def __init__(self, model: BaseChatModel) -> None:
-        self._model, self._speaks_freely = model, not isinstance(model, BuiltInModel)
-        self._turns: deque[list[AnyMessage]] = deque(maxlen=TURNS_KEPT)
-        middleware: list[Any] = [
-            dynamic_prompt(lambda _: self._prompt),
-            ModelCallLimitMiddleware(run_limit=MODEL_CALLS),
-        ]
-        self._graph: Any = create_agent(
-            model,
-            [self._tool(name) for name, tool in TOOLS.items() if tool.for_models],
-            middleware=middleware,
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: list[Call]
+    error: str | None = None  # what went wrong with the chat model; the text says it too
+
+    @property
+    def failed(self) -> bool:
+        moving = [call for call in self.calls if call.moves]
+        return bool(
+            self.error or (moving and not (moving[-1].result["success"] or "needs_verdict" in moving[-1].result))
         )
 
-    def respond(self, text: str, run: Runner, situation: Situation, remember: bool = True) -> tuple[str, list[Call]]:
-        """The reply, and the calls that were made through `run`."""
-        history: list[AnyMessage] = [message for turn in self._turns for message in turn]
-        messages = [*history, HumanMessage(text)]
-        self._run, self._calls = run, list[Call]()
-        self._prompt = SYSTEM_PROMPT.format(
-            holding=situation.holding or "nothing", taught=", ".join(situation.taught) or "none"
-        )
-        if isinstance(self._model, BuiltInModel):
-            self._model.situation = situation
-        trouble = ""
+
+@dataclass
+class Request:
+    text: str
+    turns: Sequence[Turn]  # those before it
+    situation: Situation
+    run: Runner
+    before: Reading | None = None
+    stopped: Callable[[], bool] = lambda: False
+    on_text: Callable[[str], None] = lambda text: None
+    reading: Reading = field(default_factory=Reading)  # what the built-in model made of it
+
+
+class Agent(AgentMiddleware):
+    """Its own middleware: every answer of the model, and every call, passes through it."""
+
+    def __init__(self, remote: RemoteModel | None) -> None:
+        self._remote, self._built_in = remote, BuiltInModel()
+        tools = [langchain_tool(name, lambda **_: "") for name in offered("chat")]
+        self._graph: Any = create_agent(remote.chat if remote else self._built_in, tools, middleware=[self])
+
+    def respond(self, request: Request) -> Reply:
+        reading = request.reading = understand(request.text, request.situation, request.before, not self._remote)
+        asked = [Step(*step) for step in reading.steps]
+        forbidden = [step for step in reading.forbidden if step not in asked]
+        gate = self._gate = Gate(request.run, trusted=not self._remote, forbidden=forbidden)
+        self._request, self._built_in.reading, self._answers, self._turns = request, reading, 0, list(request.turns)
+        prose, error = "", None
         try:
             # One worker, so that the calls of one message run in their order and never at once.
-            for state in self._graph.stream({"messages": messages}, {"max_concurrency": 1}, stream_mode="values"):
-                messages = state["messages"]
-        except Exception as error:
-            if not (self._speaks_freely and _from_server(error)):
-                raise
-            if not any(call.moves for call in self._calls):
-                raise ModelError(error) from None
-            trouble = f" {ModelError(error)}"  # the arm has moved, so the person must still hear how that went
-        prose = messages.pop().text if isinstance(messages[-1], AIMessage) else ""
-        reply = self._vouch_for(prose) + trouble
-        if remember:
-            self._turns.append([*messages[len(history) :], AIMessage(reply)])
-        return reply, self._calls
+            prose = self._graph.invoke({"messages": [HumanMessage(request.text)]}, {"max_concurrency": 1})["messages"][
+                -1
+            ].text
+        except ModelError as failure:
+            error = str(failure)
+        except Stopped:
+            return Reply(account(gate.calls) or "I was told to stop. The arm is still.", gate.calls)
+        if error:  # the arm may have moved, so the person must still hear how that went
+            said = f"{account(gate.calls) or 'I have not moved.'} {error}"
+        elif self._remote:
+            said = vouched(prose, gate.calls, _last_measured(request.turns))
+        else:
+            said = account(gate.calls) or reading.reply
+            said += "".join(f" {REPLIES['left_out'].format(words[:80])}" for words in reading.left_out if gate.calls)
+        undone = [step for step in (gate.skipped if self._remote else asked[len(gate.calls) :]) if step.moves]
+        said += f" {REPLIES['not_reached'].format(', or '.join(map(str, undone)))}" if undone else ""
+        return Reply(said, gate.calls, error)
 
-    def note(self, text: str, reply: str, calls: list[Call]) -> None:
-        """A turn that was answered without the model, of which it should still know."""
-        turn: list[AnyMessage] = [HumanMessage(text)]
-        for call in (call for call in calls if call.moves):
-            key = f"call_{uuid4().hex}"
-            turn.append(AIMessage("", tool_calls=[{"name": call.tool, "args": call.args, "id": key}]))
-            turn.append(ToolMessage(json.dumps(call.result), name=call.tool, tool_call_id=key))
-        self._turns.append([*turn, AIMessage(reply)])
+    def wrap_model_call(self, request: Any, handler: Any) -> Any:
+        self._gate.next_message()
+        self._answers += 1
+        if not self._remote:
+            return handler(request)
+        if self._gate.looping or self._answers > MODEL_CALLS:
+            raise ModelError("The chat model kept repeating its calls, so I ended the request there.")
+        asked, situation = self._request, self._request.situation
+        prompt = SYSTEM_PROMPT.format(holding=json.dumps(situation.holding), taught=json.dumps(situation.taught))
+        while True:
+            earlier = convert_to_messages([message for turn in self._turns for message in turn])
+            messages = [SystemMessage(prompt), *earlier, *request.messages]
+            try:
+                return self._remote.answer(
+                    messages, request.tools, lambda text: asked.on_text(draft(text)), asked.stopped
+                )
+            except TooLong:
+                if not self._turns:
+                    raise
+                self._turns = self._turns[(len(self._turns) + 1) // 2 :]
 
-    def forget(self) -> None:
-        self._turns.clear()
-
-    def _vouch_for(self, prose: str) -> str:
-        """A model's own words are never the account of what the arm did."""
-        if any(call.moves or call.tool == "forget" for call in self._calls):
-            return " ".join(report(call.tool, call.result) for call in self._calls)
-        return f"{prose} (The arm did not move.)".strip() if self._speaks_freely else prose
-
-    def _tool(self, name: str) -> StructuredTool:
-        def call(**args: Any) -> str:
-            self._calls.append(self._run(name, args))
-            return json.dumps(self._calls[-1].result)
-
-        # Given as JSON schema, the arguments arrive as the model sent them, and `run_tool` alone judges them.
-        schema = TOOLS[name]
-        return StructuredTool(
-            name=name, description=schema.__doc__ or "", args_schema=schema.model_json_schema(), func=call
+    def wrap_tool_call(self, request: Any, handler: Any) -> Any:
+        call = request.tool_call
+        return ToolMessage(
+            json.dumps(self._gate(call["name"], call["args"]).result), name=call["name"], tool_call_id=call["id"]
         )
 
 
-def _from_server(error: Exception) -> bool:
-    import openai
+def langchain_tool(name: str, function: Callable[..., Any]) -> StructuredTool:
+    # Given as JSON schema, the arguments arrive as the model sent them, and `run_tool` alone judges them.
+    return StructuredTool(
+        name=name, description=TOOLS[name].__doc__ or "", args_schema=TOOLS[name].offer(), func=function
+    )
 
-    return isinstance(error, openai.OpenAIError)
+
+def as_turn(text: str, reply: Reply) -> Turn:
+    """What a model is later told of a request: the calls that really ran, and the reply that the person read."""
+    turn: Turn = [{"role": "user", "content": text}]
+    for call in (call for call in reply.calls if call.tool in offered("chat") and not call.result.get("refused")):
+        key, function = f"call_{uuid4().hex[:24]}", {"name": call.tool, "arguments": json.dumps(call.args)}
+        turn.append(
+            {"role": "assistant", "content": "", "tool_calls": [{"id": key, "type": "function", "function": function}]}
+        )
+        turn.append({"role": "tool", "name": call.tool, "content": json.dumps(call.result), "tool_call_id": key})
+    return [*turn, {"role": "assistant", "content": reply.text}]
+
+
+def acts_in(turn: Turn) -> list[dict[str, Any]]:
+    functions = [call["function"] for message in turn for call in message.get("tool_calls", ())]
+    return [json.loads(function["arguments"]) for function in functions if function["name"] == "act"]
+
+
+def _last_measured(turns: Sequence[Turn]) -> str:
+    results = [json.loads(each["content"]) for turn in turns for each in turn if each.get("name") == "act"]
+    return f"What I last measured: {report('act', results[-1])}" if results else "I have measured nothing yet."

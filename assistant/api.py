@@ -1,54 +1,43 @@
-"""The Python interface. The page and the command are built on it."""
+"""The Python interface. The page, the command and the MCP server are built on it."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from langchain_core.tools import BaseTool
 from PIL import Image
 
-from assistant.agent import Agent
-from assistant.answers import means_yes, verdict, which_one
-from assistant.built_in_model import BuiltInModel
-from assistant.chat_models import chat_model
-from assistant.goal_turn import pursue_goal
+from assistant.agent import Agent, Reply, langchain_tool
+from assistant.conversation import Conversation
+from assistant.dialogue import Dialogue
+from assistant.history import History
 from assistant.home import home_folder
+from assistant.language.encoder import guesser
+from assistant.language.wording import means_stop
+from assistant.remote_model import remote_model, without_keys
 from assistant.report import report
-from assistant.toolbox import TOOLS, Call, refusal, run_tool
-from assistant.understanding import Situation
+from assistant.rig import Rig, SimulatedRig
+from assistant.toolbox import Call, offered, without_persons_arguments
 from assistant.vision_reader import VisionReader
-from assistant.wording import means_stop
 from tools.affordance.memory import Memory
 from tools.cell.cell import Cell
 from tools.cell.workplace import Workplace
-from tools.errors import BadInput, UnknownName
-from tools.events import Event, Listener
+from tools.errors import BadInput, SetupError, UnknownName
+from tools.events import Event, Listener, Status
 from tools.perception.eyes import check_finder
 from tools.perception.photos import Photo, read_photo
-from tools.robot.sim.referee import SimulatorReferee
-from tools.robot.sim.scene_file import load_scene
-from tools.robot.sim.simulator import Simulator
-from tools.vocabulary import split_name
 
 MAX_REQUEST = 2000  # characters
-QUESTIONS = ("needs_confirmation", "needs_choice")  # in a result: the next words may be the answer
 CAMERAS = ("fixed", "wrist", "audience")
 
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    calls: list[Call]
-
-    @property
-    def failed(self) -> bool:
-        return any(call.moves and not (call.result["success"] or "needs_verdict" in call.result) for call in self.calls)
+Done = TypeVar("Done")
 
 
 class Assistant:
-    """A simulated Panda that can be talked to. It does one thing at a time; a second caller waits.
+    """A Panda that can be talked to. It does one thing at a time; a second caller waits.
 
     `on_event` hears of masks, attempts and progress as they happen. With `pace`, the arm moves at that multiple of
     real time instead of as fast as the simulator can go. `home` is the folder for what is remembered between runs.
@@ -65,103 +54,116 @@ class Assistant:
         pace: float | None = None,
         finder: str = "auto",
     ) -> None:
-        self.home = home_folder(home)
-        self.on_event = on_event
+        self.home, self.on_event, self._pace, self._finder = home_folder(home), on_event, pace, finder
         check_finder(finder)
-        memory = Memory(self.home)
-        talker = chat_model(model, base_url)
-        self._agent = Agent(talker)
-        reader = None if isinstance(talker, BuiltInModel) else VisionReader(talker, str(model))
-        self._simulator = Simulator(load_scene(scene, seed))
-        self._simulator.pace = pace
-        place = Workplace(self._simulator, SimulatorReferee(self._simulator), memory, seed, self._emit, finder)
-        self._cell = Cell(place, reader)
-        self._busy = threading.Lock()
-        self._stops = 0
-        self._asked: Call | None = None  # a call that waits for the person's next words
+        self._memory, self.history = Memory(self.home), History(self.home)
+        self._remote = remote_model(model, base_url)
+        self._worker = ThreadPoolExecutor(1, "arm")
+        self._stops, self.working = 0, False
+        self._set_up(SimulatedRig(scene, seed, pace), seed)
+
+    @property
+    def conversation(self) -> Conversation:
+        return self._dialogue.conversation
+
+    @property
+    def model(self) -> str:
+        return self._remote.name if self._remote else "built-in"
 
     def chat(self, text: str, images: Sequence[Photo] = ()) -> Reply:
         pictures = _check_request(text, images)
-        if means_stop(text):
+        if means_stop(text, self.working):
             self.stop()
-        with self._request() as stops:
-            asked, self._asked = self._asked, None
-            if not pictures and (answer := self._answer(asked, text)):
-                call = run_tool(self._cell, *answer)
-                self._asked = call if any(map(call.result.get, QUESTIONS)) else None
-                self._agent.note(text, said := report(call.tool, call.result), [call])
-                return Reply(said, [call])
+        return self._drive(lambda stopped: self._dialogue.chat(_storable(text), pictures, stopped))
 
-            def run(name: str, args: dict[str, Any]) -> Call:
-                if self._stops != stops and TOOLS[name].moves:
-                    return Call(name, args, refusal("I was told to stop, so I did not start on this."))
-                return run_tool(self._cell, name, _unconfirmed(args))
-
-            if pictures:
-                reply = Reply(*pursue_goal(text, pictures, run, self._situation()))
-                self._agent.note(f"(a goal picture) {text}", reply.text, reply.calls)
-            else:
-                reply = Reply(*self._agent.respond(text, run, self._situation()))
-            self._asked = next((call for call in reply.calls[::-1] if any(map(call.result.get, QUESTIONS))), None)
-            return reply
-
-    def plan(self, text: str, images: Sequence[Photo] = ()) -> list[Call]:
-        """The calls that `chat` would make. Nothing moves or is remembered."""
+    def plan(self, text: str, images: Sequence[Photo] = (), earlier: Sequence[str] = ()) -> list[Call]:
+        """The calls that `chat` would make, after the requests in `earlier`. Nothing moves or is remembered."""
         pictures = _check_request(text, images)
-
-        def run(name: str, args: dict[str, Any]) -> Call:
-            return run_tool(self._cell, name, _unconfirmed(args), dry=True)
-
-        with self._busy:
-            asked_about = self._cell.place.unconfirmed
-            if pictures:
-                _, calls = pursue_goal(text, pictures, run, self._situation())
-            else:
-                _, calls = self._agent.respond(text, run, self._situation(), remember=False)
-            self._cell.place.unconfirmed = asked_about
-        return [call for call in calls if not call.result.get("refused")]
+        return self._in_turn(lambda: self._dialogue.plan(_storable(text), pictures, earlier))
 
     def call(self, tool: str, /, **args: Any) -> Call:
         """One tool call, with no language model."""
-        with self._request():
-            return run_tool(self._cell, tool, args)
+        return self._drive(lambda stopped: self._dialogue.call(tool, args, stopped))
+
+    def langchain_tools(self) -> list[BaseTool]:
+        """For an agent of your own. Each returns its result as JSON, with the measured outcome in words as `report`."""
+
+        def runner(name: str) -> Callable[..., str]:
+            def run(**args: Any) -> str:
+                result = self.call(name, **without_persons_arguments(args)).result
+                return json.dumps(result | {"report": report(name, result)})
+
+            return run
+
+        return [langchain_tool(name, runner(name)) for name in offered("chat")]
 
     def snapshot(self, camera: str = "fixed") -> Image.Image:
         """From any thread, even while the arm moves."""
         if camera not in CAMERAS:
             raise UnknownName("camera", camera, CAMERAS)
-        return self._simulator.picture(camera)
+        return self.rig.picture(camera)
 
     def stop(self) -> None:
         """Halt the arm and drop every request made so far. From any thread."""
-        self._stops, self._asked = self._stops + 1, None
-        self._simulator.stop()
+        self._stops, self._dialogue.asked = self._stops + 1, None
+        self.rig.robot.stop()
 
     def reset(self) -> None:
-        """The scene and the conversation as they began. The memory stays."""
-        self.stop()
-        with self._busy:
-            self._simulator.reset()
+        """The scene as it began, and a new conversation. The memory and the history stay."""
+
+        def afresh() -> None:
+            self.rig.reset()
             self._cell.place.start_afresh()
-            self._agent.forget()
-            self._asked = None
+            self._converse(None)
+
+        self.stop()
+        self._in_turn(afresh)
+
+    def load(self, scene: str | Path, seed: int = 0) -> None:
+        """Another scene, and a new conversation."""
+        old, new = self.rig, SimulatedRig(scene, seed, self._pace)
+        self.stop()
+        self._in_turn(lambda: self._set_up(new, seed))
+        old.close()
+
+    def use_model(self, model: str | None, base_url: str | None = None, api_key: str | None = None) -> None:
+        """The conversation goes on with another chat model. With `api_key` None, the key is OPENAI_API_KEY."""
+        remote = remote_model(model, base_url, api_key)
+
+        def switch() -> None:
+            self._remote, self._dialogue.agent = remote, Agent(remote)
+            self._cell.goal_reader = VisionReader(remote) if remote else None
+
+        self._in_turn(switch)
+
+    def resume(self, conversation: str | None) -> None:
+        """Go on with a conversation of `history`, or with None begin a new one. The scene stays as it is."""
+        self._in_turn(lambda: self._converse(conversation))
 
     def save_world(self, folder: str | Path) -> None:
         """Writes `world.mjb` and `qpos.npy`, for scoring."""
-        self._simulator.save_world(Path(folder))
+        self.rig.save_world(Path(folder))
 
     def example_goals(self) -> dict[str, Image.Image]:
         """Goal pictures for the scene as it began, by what they show. They are only drawn; nothing moves."""
-        return self._simulator.example_goals()
+        return self.rig.example_goals()
+
+    def remembered(self) -> dict[str, Any]:
+        """`attempts` by object and action, `taught` actions and `names`. From any thread."""
+        place = self._cell.place
+        return {"attempts": self._memory.summary(), "taught": place.lessons.names(), "names": place.names.all()}
 
     def warm_up(self) -> None:
-        """Load the vision models now instead of during the first request."""
+        """Load the models now instead of during the first request."""
         self._cell.place.eyes  # noqa: B018
+        with suppress(SetupError):  # the patterns work without it
+            if not self._remote:
+                guesser(lambda text: self._dialogue.hear(Status(text)))
 
     def close(self) -> None:
         self.stop()
-        with self._busy:
-            self._simulator.close()
+        self._worker.shutdown()
+        self.rig.close()
 
     def __enter__(self) -> Self:
         return self
@@ -169,39 +171,55 @@ class Assistant:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _set_up(self, rig: Rig, seed: int) -> None:
+        place = Workplace(
+            rig.robot, rig.referee, self._memory, seed, lambda event: self._dialogue.hear(event), self._finder
+        )
+        recent = lambda name: self.history.records(name=name, most=3)  # noqa: E731
+        self.rig, self._cell = rig, Cell(place, VisionReader(self._remote) if self._remote else None, recent)
+        self._converse(None)
+
+    def _converse(self, key: str | None) -> None:
+        self._dialogue = Dialogue(
+            self.rig, self._cell, Agent(self._remote), Conversation(self.history, key), self._emit
+        )
+
     def _emit(self, event: Event) -> None:
         if self.on_event:
             self.on_event(event)
 
-    def _answer(self, asked: Call | None, text: str) -> tuple[str, dict[str, Any]] | None:
-        """The call that the text makes, if it answers a question of ours. No model answers for the person."""
-        if asked and (name := asked.result.get("needs_choice")) and (which := which_one(text, name)):
-            role = "object" if split_name(name)[0] == asked.result["object"] else "target"
-            return asked.tool, asked.args | {role: f"{which} {name}"}
-        if asked and "needs_confirmation" in asked.result and means_yes(text, asked.tool == "forget"):
-            return asked.tool, asked.args | {"confirm": True}
-        awaiting = self._cell.place.awaiting
-        if awaiting and not asked and (worked := verdict(text)) is not None:
-            return "teach", {"action": awaiting[0], "worked": worked}
-        return None
-
-    def _situation(self) -> Situation:
-        return Situation(self._cell.place.holding, self._cell.place.lessons.names(), self._cell.place.names.all())
-
-    @contextmanager
-    def _request(self) -> Iterator[int]:
-        """Takes the arm. Only a stop that came before the request is lifted."""
+    def _drive(self, work: Callable[[Callable[[], bool]], Done]) -> Done:
+        """Gives `work` the arm, and a way to ask if it was stopped. Only a stop that came before it is lifted."""
         stops = self._stops
-        with self._busy:
-            self._simulator.resume()
+
+        def driving() -> Done:
+            self.rig.robot.resume()
             if self._stops != stops:
-                self._simulator.stop()
-            yield stops
+                self.rig.robot.stop()
+            self.working = True
+            try:
+                return work(lambda: self._stops != stops)
+            finally:
+                self.working = False
+
+        return self._in_turn(driving)
+
+    def _in_turn(self, work: Callable[[], Done]) -> Done:
+        """On the one worker thread, which leaves the caller free to hear Ctrl-C."""
+        try:
+            future = self._worker.submit(work)
+        except RuntimeError:
+            raise BadInput("This Assistant has been closed.") from None
+        try:
+            return future.result()
+        except KeyboardInterrupt:
+            self.stop()
+            wait([future])
+            raise
 
 
-def _unconfirmed(args: dict[str, Any]) -> dict[str, Any]:
-    """Only the person can confirm."""
-    return {key: value for key, value in args.items() if key != "confirm"}
+def _storable(text: str) -> str:
+    return without_keys(text).encode(errors="replace").decode()
 
 
 def _check_request(text: str, images: Sequence[Photo]) -> list[Image.Image]:

@@ -31,6 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     about = "Ask a robot arm to operate an object. With no command, opens the chat page."
     parser = _Parser(prog="affordant", description=about, parents=[shared])
     parser.add_argument("--port", type=int, help="of the page (default: 7860, or any free one)")
+    parser.add_argument("--host", default="127.0.0.1", help="any other than loopback needs AFFORDANT_PASSWORD")
     parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
     commands = parser.add_subparsers(dest="command")
     ask = commands.add_parser("ask", parents=[shared], help="make requests in the terminal")
@@ -72,11 +73,17 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--mask", type=Path, metavar="OUT.png", help="write the mask")
         command.add_argument("--picture", type=Path, metavar="OUT.png", help="write a picture of the result")
         command.add_argument("--json", action="store_true", help="print the result as JSON")
-    bench = commands.add_parser("bench", help="measure the published figures")
-    bench.add_argument("suite", metavar="SUITE", help="faucets, paper, kdap or seeing")
+    commands.add_parser("mcp", parents=[shared], help="offer the tools to an MCP client, over stdio")
+    history = commands.add_parser("history", parents=[shared], help="list, export or delete past conversations")
+    change = history.add_mutually_exclusive_group()
+    change.add_argument("--export", nargs=2, metavar=("RECORD", "FILE"), help="an action as .json, .mp4, .webm or .gif")
+    change.add_argument("--delete", metavar="CONVERSATION", help="its id, or all")
+    history.add_argument("--json", action="store_true", help="print the list as JSON")
+    bench = commands.add_parser("bench", parents=[shared], help="measure the published figures")
+    bench.add_argument("suite", metavar="SUITE", help="faucets, paper, kdap, seeing or chat")
+    bench.add_argument("--requests", type=Path, metavar="FILE", help="for chat: labelled requests of your own")
     bench.add_argument("--scenes", type=Path, metavar="FOLDER", help="scene files with faucets or vessels of your own")
     bench.add_argument("--full", action="store_true", help="at the size of the published figures")
-    bench.add_argument("--seed", type=int, default=argparse.SUPPRESS, help="the first seed")
     bench.add_argument("--out", type=Path, default=Path("bench-results"), metavar="FOLDER", help="for plots")
     bench.add_argument("--json", action="store_true", help="print the figures as JSON")
     return parser
@@ -88,8 +95,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.command == "bench":
             from assistant.bench.command import bench
 
-            bench(args.suite, args.scenes, args.full, getattr(args, "seed", None), args.out, args.json)
+            bench(args)
             return 0
+        if args.command == "history":
+            from assistant.history_command import history
+
+            return history(args)
         settings = {
             key: getattr(args, key) for key in ("scene", "seed", "home", "model", "base_url", "finder") if key in args
         }
@@ -113,9 +124,14 @@ def main(argv: Sequence[str] | None = None) -> int:
                 from assistant.terminal import ask
 
                 return ask(robot, args.text, pictures, args.json)
-            from assistant.server import serve
+            if args.command == "mcp":
+                from assistant import mcp_server
 
-            serve(robot, args.port, open_browser=not args.no_browser, model=settings.get("model"))
+                mcp_server.serve(robot)
+                return 0
+            from assistant.page.server import serve
+
+            serve(robot, args.host, args.port, not args.no_browser, settings.get("base_url"))
             return 0
     except AffordantError as error:
         print(f"affordant: {error}", file=sys.stderr)

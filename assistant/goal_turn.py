@@ -7,12 +7,13 @@ from typing import Any
 
 from PIL import Image
 
-from assistant.agent import Runner
+from assistant.gate import Runner
+from assistant.language.plan import Situation
+from assistant.language.understanding import understand
+from assistant.language.wording import WORDS, bare, has, normalise, trim
 from assistant.prompts import LANGUAGE
 from assistant.report import report
 from assistant.toolbox import Call
-from assistant.understanding import Situation, understand
-from assistant.wording import WORDS, bare, has, sentences, trim
 from tools.vocabulary import OBJECTS, split_name
 
 REPLIES, PATTERNS = LANGUAGE["replies"], LANGUAGE["picture"]
@@ -58,7 +59,7 @@ def pursue_goal(
 def read_wish(text: str, situation: Situation) -> Wish:
     """A picture by itself is a request. With words it stays one only if every clause of them is understood as one."""
     wish = Wish(moves=bool(bare(text)) or not text.strip())
-    for clause in (clause for each in sentences(text) for clause in map(bare, re.split(r",|\bbut\b", each)) if clause):
+    for clause in filter(None, map(bare, re.split(r"[,.!?;:\n]|\bbut\b", normalise(text)))):
         for kind in ("excepting", "only"):
             if (match := re.fullmatch(PATTERNS[kind], clause)) and (names := _objects(match["things"], situation)):
                 wish.spared |= names if kind == "excepting" else set()
@@ -70,15 +71,11 @@ def read_wish(text: str, situation: Situation) -> Wish:
         ):
             continue
         plain_request = re.sub(r" (like|as) (in )?(this|the)( picture| photo| image)?$", "", clause)
-        acts = [
-            args
-            for tool, args in understand(plain_request, None, situation).steps
-            if tool == "act" and "object" in args
-        ]
+        acts = [args for tool, args in understand(plain_request, situation).steps if tool == "act" and "object" in args]
         wish.only |= {(split_name(args["object"])[0], args["action"]) for args in acts}
         wish.moves &= bool(acts) and not has("negation", clause)
     # "Like this?" asks, and "can you make it like this?" requests.
-    wish.moves &= "?" not in text or bool(re.match(WORDS["openers"], bare(text)))
+    wish.moves &= "?" not in text or bool(re.match(WORDS["asking"], bare(text)))
     return wish
 
 

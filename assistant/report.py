@@ -1,16 +1,47 @@
 """Puts a tool's result into words. Every outcome that a person reads comes from here."""
 
+import time
 from collections import Counter
+from collections.abc import Sequence
 
+from assistant.toolbox import Call
 from tools.events import Result
 from tools.vocabulary import ACTIONS, STATE_AFTER, VESSELS
+
+NOT_MOVED = " I have not moved."
+
+
+def account(calls: Sequence[Call]) -> str:
+    """Of a whole request. A call that was refused, and then mended by the model, is left out."""
+    kept = [
+        call
+        for i, call in enumerate(calls)
+        if not call.result.get("refused")
+        or i == len(calls) - 1
+        or not any(later.moves or later.tool == call.tool for later in calls[i + 1 :])
+    ]
+    said = " ".join(
+        dict.fromkeys(report(call.tool, call.result) for call in kept)
+        if not any(call.moves for call in kept)
+        else (report(call.tool, call.result) for call in kept)
+    )
+    moved = any(call.moves and not call.result.get("refused") for call in calls)
+    return said.replace(NOT_MOVED, "") if moved else said
+
+
+def summary(record: Result) -> str:
+    """A line for a list of records."""
+    outcome = record["outcome"]
+    words = ["" if record["tool"] == "act" else record["tool"], outcome.get("action", ""), outcome.get("object", "")]
+    tried = f", {_count(outcome['attempts'], 'attempt')}" if "attempts" in outcome else ""
+    return f"{' '.join(filter(None, words)).replace('_', ' ')}: {'done' if outcome['success'] else 'not done'}{tried}"
 
 
 def report(tool: str, result: Result) -> str:
     if result.get("planned"):
         return "Planned."
     if result.get("refused"):
-        return f"{result['reason']} I have not moved."
+        return result["reason"] + NOT_MOVED
     unsaved = f" I could not remember this. {result['not_remembered']}" if "not_remembered" in result else ""
     return _REPORTS[tool](result) + unsaved
 
@@ -154,6 +185,12 @@ def _practised(result: Result) -> str:
 
 
 def _recalled(result: Result) -> str:
+    if "recent" in result:
+        if not result["recent"]:
+            return f"I have no record of an action{' on a ' + result['object'] if result['object'] else ''}."
+        last = result["recent"][0]
+        when = time.strftime("%H:%M on %d %B", time.localtime(last["time"]))
+        return f"My last such action, at {when}, ended so: {report(last['tool'], last['outcome'])}"
     lines = [
         f"{_count(entry['attempts'], 'attempt')} to {_verb(entry)} a {entry['object']} ({entry['worked']} helped)"
         for entry in result["known"]

@@ -5,8 +5,8 @@ import json
 from typing import Any
 
 from assistant.home import home_folder
+from assistant.language.understanding import check_unused
 from assistant.report import report
-from assistant.understanding import check_unused
 from tools.cell.teaching import check_not_same, learn
 from tools.errors import BadInput
 from tools.events import Event, Picture

@@ -9,7 +9,8 @@ from functools import partial
 from PIL import Image
 from tqdm import tqdm
 
-from assistant.api import Assistant, Reply
+from assistant.agent import Reply
+from assistant.api import Assistant
 from tools.events import Attempted, Event, Status
 
 
@@ -42,7 +43,7 @@ def ask(robot: Assistant, words: list[str], pictures: list[Image.Image], as_json
 
 def _show(event: Event, bar: tqdm) -> None:
     if isinstance(event, Status):
-        bar.set_description_str(event.text)
+        bar.set_description_str(" ".join(event.text.split())[-70:])
     elif isinstance(event, Attempted):
         if bar.disable:  # not a terminal, so a log
             print(event, file=sys.stderr)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
+import numpy as np
 from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
-from assistant.understanding import check_unused
+from assistant.language.understanding import check_unused
 from tools.cell.cell import Cell
 from tools.cell.errand import Order
 from tools.cell.naming import is_known
@@ -43,7 +44,13 @@ class Call:
 class Tool(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
     moves: ClassVar[bool] = True
-    for_models: ClassVar[bool] = True
+    offered_to: ClassVar[tuple[str, ...]] = ("chat", "mcp")  # kinds of model
+
+    @classmethod
+    def offer(cls) -> dict[str, Any]:
+        """The JSON schema that a model is given."""
+        schema = cls.model_json_schema()
+        return schema | {"properties": without_persons_arguments(schema["properties"])}
 
     def check(self, cell: Cell) -> dict[str, Any]:
         """The arguments for the cell's method. Raises `BadInput` if the robot would refuse this."""
@@ -67,7 +74,7 @@ class Act(Tool):
     max_attempts: int = Field(40, ge=1, le=1000)
     at: SkipJsonSchema[tuple[float, float] | None] = None  # from a goal picture; a model would only guess
 
-    confirm: SkipJsonSchema[bool] = False  # that the mask of an unknown object is right; only the person can say
+    confirm: bool = False  # that the mask of an unknown object is right
 
     def check(self, cell: Cell) -> dict[str, Any]:
         return {
@@ -95,7 +102,7 @@ class NameObject(Tool):
     """Learn the name of what is at a pixel of the fixed camera. With a known name, this corrects a wrong mask."""
 
     moves: ClassVar[bool] = False
-    for_models: ClassVar[bool] = False
+    offered_to: ClassVar[tuple[str, ...]] = ()
     name: str
     click: tuple[float, float]
 
@@ -108,9 +115,9 @@ class InferGoal(Tool):
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
     moves: ClassVar[bool] = False
-    for_models: ClassVar[bool] = False  # it runs by itself on a request that has a picture
-    goal: Image.Image | Path
-    before: Image.Image | Path | None = None
+    offered_to: ClassVar[tuple[str, ...]] = ("mcp",)  # in a chat, it runs by itself on a request that has a picture
+    goal: SkipJsonSchema[Image.Image] | Path = Field(description="The file of a picture of how things should be.")
+    before: SkipJsonSchema[Image.Image] | Path | None = None
     words: str = ""
 
     def check(self, cell: Cell) -> dict[str, Any]:
@@ -124,7 +131,7 @@ class Rest(Tool):
 class Guide(Tool):
     """Take hold of a part, or move the hand one step, as part of a demonstration."""
 
-    for_models: ClassVar[bool] = False
+    offered_to: ClassVar[tuple[str, ...]] = ()
     object: str | None = None
     click: tuple[float, float] | None = None  # a pixel of the fixed camera
     shift: tuple[_Step, _Step, _Step] = (0, 0, 0)
@@ -134,7 +141,7 @@ class Guide(Tool):
 class Teach(Tool):
     """Make a new action from one demonstration, or hear whether a try of it worked."""
 
-    for_models: ClassVar[bool] = False  # it reads and writes files, and only the person can say what worked
+    offered_to: ClassVar[tuple[str, ...]] = ("mcp",)  # it reads a file, which a chat has no way to name
     action: str
     file: Path | None = None
     object: str | None = None
@@ -162,12 +169,15 @@ class Recall(Tool):
 
     moves: ClassVar[bool] = False
     object: str | None = Field(None, description=f"{_OBJECT} Leave out for everything.")
+    recent: bool = Field(False, description="Give the latest actions and their measured outcomes instead.")
 
 
-class Forget(Recall):
+class Forget(Tool):
     """Remove what is remembered. It first asks the person, and only their answer removes anything."""
 
-    confirm: SkipJsonSchema[bool] = False  # no model is told of it, or believed about it
+    moves: ClassVar[bool] = False
+    object: str | None = Field(None, description=f"{_OBJECT} Leave out for everything.")
+    confirm: bool = False
 
 
 TOOLS: dict[str, type[Tool]] = {
@@ -182,6 +192,15 @@ TOOLS: dict[str, type[Tool]] = {
     "recall": Recall,
     "forget": Forget,
 }
+
+
+def offered(to: str) -> list[str]:
+    return [name for name, tool in TOOLS.items() if to in tool.offered_to]
+
+
+def without_persons_arguments(args: dict[str, Any]) -> dict[str, Any]:
+    """No model is told of these, or believed about them: consent, a verdict, and a file to write."""
+    return {key: value for key, value in args.items() if key not in ("confirm", "worked", "replay")}
 
 
 def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> Call:
@@ -203,6 +222,8 @@ def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> 
 def _plain(value: Any) -> Any:
     if isinstance(value, Image.Image):
         return f"a picture of {value.width} x {value.height}"
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
     return str(value) if isinstance(value, Path) else value
 
 

@@ -4,13 +4,12 @@ import base64
 import io
 from collections.abc import Sequence
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage
 from PIL import Image, ImageOps
 from pydantic import BaseModel
 
-from assistant.chat_models import ModelError
 from assistant.prompts import GOAL_PROMPT
+from assistant.remote_model import RemoteModel
 from tools.cell.goals import Reading
 from tools.errors import SetupError
 from tools.vocabulary import ACTIONS
@@ -31,19 +30,17 @@ class Answer(BaseModel):
 
 
 class VisionReader:
-    def __init__(self, model: BaseChatModel, name: str) -> None:
-        self._model, self.name = model, name
+    def __init__(self, model: RemoteModel) -> None:
+        self._model, self.name = model, model.name
 
     def read(self, now: Image.Image, goal: Image.Image, words: str, objects: Sequence[str]) -> Reading:
         prompt = GOAL_PROMPT.format(objects=", ".join(objects), actions=", ".join(ACTIONS), words=words or "nothing")
         pictures = [{"type": "image_url", "image_url": {"url": _data_url(each)}} for each in (now, goal)]
         try:
-            asking = self._model.with_structured_output(Answer, method="json_schema")
+            asking = self._model.chat.with_structured_output(Answer, method="json_schema")
             answer = Answer.model_validate(asking.invoke([HumanMessage([{"type": "text", "text": prompt}, *pictures])]))
-        except (
-            Exception
-        ) as error:  # a server without vision, a refusal and a malformed answer each fail in their own way
-            raise SetupError(str(ModelError(error))) from None
+        except Exception as error:  # no vision, a refusal and a malformed answer each fail in their own way
+            raise SetupError(f"The model could not read the picture. {self._model.explain(error)}") from None
         return Reading(answer.same_place, [step.model_dump() for step in answer.steps[:MOST_STEPS]])
 
 

@@ -7,7 +7,7 @@ from PIL import Image, ImageEnhance
 from assistant import Assistant, BadInput
 from assistant.bench.goal_cases import goal_cases
 from assistant.goal_turn import read_wish
-from assistant.understanding import Situation
+from assistant.language.plan import Situation
 from tests.worlds import openness, place_of, qpos, tap_scene
 
 

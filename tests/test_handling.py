@@ -56,7 +56,7 @@ def test_a_stop_drops_nothing_and_going_home_puts_it_down(tmp_path):
 
 def test_a_spill_is_reported_and_ends_it(tmp_path):
     with Assistant(vessel(tmp_path, "mug", balls=3)) as robot:
-        simulator = robot._simulator
+        simulator = robot.rig.robot
 
         def take_the_bowl_away(event):
             if event == Status("Choosing where to pour from"):

@@ -26,7 +26,7 @@ def toy_scene(folder, pos=(0.5, 0.1, 0), yaw=0):
 
 
 def pixel_of(robot, point):
-    return robot._simulator.observe().project(np.array([point]))[0][0]
+    return robot.rig.robot.observe().project(np.array([point]))[0][0]
 
 
 @pytest.fixture

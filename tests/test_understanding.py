@@ -2,11 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.understanding import Situation, understand
+from assistant.bench.requests import plan_all
+from assistant.language.plan import Situation
+from assistant.language.understanding import Reading, understand
+from tests.worlds import SHARED, needs_shared
 
 
 def acts(text, topic=None):
-    return [f"{args['action']} {args['object']}" for tool, args in understand(text, topic).steps if tool != "look"]
+    steps = understand(text, Situation(), Reading(mentioned=[topic] if topic else [])).steps
+    return [f"{args['action']} {args['object']}" for tool, args in steps if tool == "act"]
 
 
 @pytest.mark.parametrize(
@@ -48,6 +52,15 @@ def test_requests_to_turn_off(text):
         "turn on the faucet tomorrow",
         "turn on the faucet... actually, never mind",
         "I like to turn on the faucet",
+        '"turn on the faucet"',
+        "how would you turn on the faucet?",
+        "can you turn on faucets?",
+        "turn on the faucet, she whispered",
+        "Alexa, turn on the faucet",
+        "turn on the faucet when the bell rings",
+        "turn on the faucet. nah, forget it",
+        "turn on the faucet is what the sign says",
+        "descale the faucet",
     ],
 )
 def test_what_is_no_request_moves_nothing(text):
@@ -60,12 +73,12 @@ def test_steps_keep_their_order_and_it_follows_the_topic():
 
 
 def test_says_that_it_is_no_large_language_model():
-    assert "not a large language model" in understand("who are you?", None).reply
+    assert "not a large language model" in understand("who are you?", Situation()).reply
 
 
 @given(st.text(max_size=80))
 def test_any_text_gets_a_reply_and_a_prohibition_holds(text):
-    assert understand(text, None).reply
+    assert understand(text, Situation()).reply
     assert acts(f"{text}. Do not turn on the faucet") == []
 
 
@@ -90,5 +103,65 @@ def test_any_text_gets_a_reply_and_a_prohibition_holds(text):
     ],
 )
 def test_handling_and_taught_actions(text, expected):
-    steps = understand(text, "bowl", Situation(holding="teapot", taught=["tip_over", "wave", "lift_and_shake"])).steps
-    assert [(args["action"], args.get("object"), args.get("target")) for _, args in steps] == expected
+    steps = understand(
+        text, Situation("teapot", ["tip_over", "wave", "lift_and_shake"]), Reading(mentioned=["bowl"])
+    ).steps
+    assert [
+        (args["action"], args.get("object"), args.get("target")) for tool, args in steps if tool == "act"
+    ] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("before you open the drawer, shut the tap", ["turn_off faucet", "open drawer"]),
+        ("lift the bowl once you've opened the cupboard", ["open cabinet", "pick_up bowl"]),
+        ("pour the jug, but first close the drawer", ["close drawer", "pour jug"]),
+        ("open and close the drawer", ["open drawer", "close drawer"]),
+        ("open the drawer and the cabinet", ["open drawer", "open cabinet"]),
+        ("open the drawer... no wait, the cabinet", ["open cabinet"]),
+        ("pour it into the mug, then set it down", ["pour jug", "place jug"]),
+        ("heave the jug up", ["pick_up jug"]),  # no pattern has this verb
+    ],
+)
+def test_order_ellipsis_and_corrections(text, expected):
+    assert acts(text, "jug") == expected
+
+
+def test_again_and_undo_refer_to_the_last_request():
+    situation = Situation(done=[[{"object": "mug", "action": "pick_up"}], [{"object": "drawer", "action": "open"}]])
+    texts = ("do that again", "undo that", "now the cabinet")
+    assert [understand(text, situation).steps[0][1] for text in texts] == [
+        {"object": "drawer", "action": "open"},
+        {"object": "drawer", "action": "close"},
+        {"object": "cabinet", "action": "open"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "expected"),
+    [
+        ("open it", "the drawer", [{"object": "drawer", "action": "open"}]),
+        ("open the drawer?", "yes please", [{"object": "drawer", "action": "open"}]),
+        ("open the drawer?", "no", []),
+        ("open the drawer?", "thanks", []),
+    ],
+)
+def test_it_asks_when_unsure_and_understands_the_answer(text, answer, expected):
+    asked = understand(text, Situation())
+    assert not asked.steps and "?" in asked.reply
+    assert [args for _, args in understand(answer, Situation(), asked).steps] == expected
+
+
+WORDS = "open close turn on off it the drawer mug tap and then before not don't no , . ? again if please pour into"
+
+
+@given(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=14))
+def test_jumbled_commands_get_a_reading(words):
+    reading = understand(" ".join(words), Situation("mug", ["wave"]), guessing=False)
+    assert reading.reply and all("action" in args for tool, args in reading.steps if tool == "act")
+
+
+@needs_shared
+def test_the_sample_requests():
+    assert [each.request for each in plan_all(SHARED / "requests.tsv", None, None) if not each.right] == []

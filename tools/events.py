@@ -1,10 +1,12 @@
 """What long work tells whoever is watching."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from PIL import Image
+
+from tools.geometry.pose import Mask
 
 Result = dict[str, Any]  # of a tool: plain JSON values
 
@@ -15,10 +17,16 @@ class Status:
 
 
 @dataclass(frozen=True)
+class Writing(Status):
+    """A chat model's answer so far. The reply may differ."""
+
+
+@dataclass(frozen=True)
 class Picture:
     name: str  # view, mask, heat_map, part, replay or change
     caption: str
     image: Image.Image
+    mask: Mask | None = field(default=None, compare=False)  # of the object found, in the fixed camera's pixels
 
 
 @dataclass(frozen=True)

@@ -2,22 +2,31 @@
 
 import json
 import sys
+from argparse import Namespace
 from dataclasses import asdict
-from pathlib import Path
 
+from assistant.bench.chat import bench_chat
 from assistant.bench.faucets import bench_faucets
 from assistant.bench.kdap import bench_kdap
 from assistant.bench.paper import bench_paper
 from assistant.bench.seeing import bench_seeing
+from assistant.bench.setup import Setup
 from tools.errors import BadInput, UnknownName
 from tools.perception.eyes import download_models
 from tools.robot.sim.scene_file import load_scene
 
-SUITES = {"faucets": bench_faucets, "paper": bench_paper, "kdap": bench_kdap, "seeing": bench_seeing}
+SUITES = {
+    "faucets": bench_faucets,
+    "paper": bench_paper,
+    "kdap": bench_kdap,
+    "seeing": bench_seeing,
+    "chat": bench_chat,
+}
 FIRST_SEED = 80_000  # the design was tuned on seeds under 1,000
 
 
-def bench(suite: str, folder: Path | None, full: bool, seed: int | None, out: Path, as_json: bool) -> None:
+def bench(args: Namespace) -> None:
+    suite, folder, out, given = args.suite, args.scenes, args.out, vars(args)
     if suite not in SUITES:
         raise UnknownName("suite", suite, SUITES)
     scenes = sorted(folder.rglob("*.toml")) if folder else []
@@ -34,6 +43,9 @@ def bench(suite: str, folder: Path | None, full: bool, seed: int | None, out: Pa
     except OSError as error:
         raise BadInput(f"Can't write to {out}: {error.strerror}. Choose another folder with --out.") from error
     download_models(lambda text: print(text, file=sys.stderr))
-    figures = SUITES[suite](scenes, full, FIRST_SEED if seed is None else seed, out)
-    print(json.dumps([asdict(figure) for figure in figures], indent=1) if as_json else "\n".join(map(str, figures)))
+    seed = given.get("seed", FIRST_SEED)
+    figures = SUITES[suite](
+        Setup(scenes, args.full, seed, out, given.get("model"), given.get("base_url"), args.requests)
+    )
+    print(json.dumps([asdict(figure) for figure in figures], indent=1) if args.json else "\n".join(map(str, figures)))
     print(f"Judged by the simulator. Intervals are 95%. Plots are in {out}.", file=sys.stderr)

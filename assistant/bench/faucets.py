@@ -13,6 +13,7 @@ from matplotlib.figure import Figure as Plot
 
 from assistant.api import Assistant
 from assistant.bench.figures import Figure, mean, share
+from assistant.bench.setup import Setup
 from assistant.bench.trials import MAX_ATTEMPTS, Run, Trial, in_parallel, run_in_order
 from assistant.bench.variations import vary, write_scene
 from tools.affordance.memory import Memory
@@ -38,22 +39,22 @@ class Size:
 QUICK, FULL = Size(10, 6, 4, 6, 4), Size(50, 30, 50, 26, 6)
 
 
-def bench_faucets(scenes: Sequence[Path], full: bool, first_seed: int, out: Path) -> list[Figure]:
-    size, rng = FULL if full else QUICK, np.random.default_rng(first_seed)
+def bench_faucets(setup: Setup) -> list[Figure]:
+    size, rng = FULL if setup.full else QUICK, np.random.default_rng(setup.first_seed)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        generated = [Trial(("kitchen", "faucet")[i % 2], first_seed + i) for i in range(size.generated)]
-        chosen = islice(cycle(rng.permutation(len(scenes))), size.foreign)
-        foreign = [Trial(str(vary(scenes[k], folder, rng, mirrored=i % 2 == 1))) for i, k in enumerate(chosen)]
+        generated = [Trial(("kitchen", "faucet")[i % 2], setup.first_seed + i) for i in range(size.generated)]
+        chosen = islice(cycle(rng.permutation(len(setup.scenes))), size.foreign)
+        foreign = [Trial(str(vary(setup.scenes[k], folder, rng, mirrored=i % 2 == 1))) for i, k in enumerate(chosen)]
         furniture = [
-            Trial("kitchen", first_seed + i, ("drawer", "cabinet")[i % 2], ("open", "close"))
+            Trial("kitchen", setup.first_seed + i, ("drawer", "cabinet")[i % 2], ("open", "close"))
             for i in range(size.furniture)
         ]
         alone = write_scene(
             folder / "faucet.toml", {"object": [{"model": "faucet", "pos": [0.6, 0, 0], "fixed": True}]}
         )
         revisits = [
-            [Trial(str(vary(alone, folder, rng, mirrored=False)), first_seed + i, actions=OPEN) for _ in range(2)]
+            [Trial(str(vary(alone, folder, rng, mirrored=False)), setup.first_seed + i, actions=OPEN) for _ in range(2)]
             for i in range(size.revisited)
         ]
         compared = list(chain(*zip(generated, foreign, strict=False))) or generated
@@ -73,11 +74,11 @@ def bench_faucets(scenes: Sequence[Path], full: bool, first_seed: int, out: Path
         run for run in runs["generated faucets"] + runs["given scenes"] if run.trial in compared[: size.compared]
     ]
     by_method = {"auto": [run for run in same_objects if run.action in OPEN]} | {m: runs[m] for m in methods}
-    (out / "faucets.json").write_text(
+    (setup.out / "faucets.json").write_text(
         json.dumps({name: list(map(asdict, row)) for name, row in runs.items()}, indent=1)
     )
-    _plot(by_method, out / "faucets.png")
-    return [*_headline(runs), *_choosing_time(first_seed), *_comparison(by_method)]
+    _plot(by_method, setup.out / "faucets.png")
+    return [*_headline(runs), *_choosing_time(setup.first_seed), *_comparison(by_method)]
 
 
 def _headline(runs: dict[str, list[Run]]) -> list[Figure]:

@@ -44,3 +44,11 @@ def mean(name: str, values: Sequence[float], at_most: float | None = None, above
     low, high = np.quantile(np.random.default_rng(0).choice(values, (2000, len(values))).mean(axis=1), (0.025, 0.975))
     met = None if target is None else value > target if at_most is None else value <= target
     return Figure(name, round(value, 4), target, met, (round(float(low), 4), round(float(high), 4)), len(values))
+
+
+def at_most(name: str, value: float, target: float) -> Figure:
+    return Figure(name, round(float(value), 4), target, bool(value <= target))
+
+
+def at_least(name: str, value: float, target: float) -> Figure:
+    return Figure(name, round(float(value), 4), target, bool(value >= target))

@@ -1,7 +1,6 @@
 """`affordant bench kdap`: the two experiments of Kroemer and others, and the speed of the kernel."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain, product
 from pathlib import Path
@@ -11,6 +10,7 @@ from matplotlib.figure import Figure as Plot
 
 from assistant.bench.figures import Figure, mean, share
 from assistant.bench.kernel import kernel_figures
+from assistant.bench.setup import Setup
 from assistant.bench.trials import in_parallel
 from assistant.bench.vessels import MOST_FAILURES, POURS, Try, VesselTrial, failures, run_trial
 from tools.robot.sim.scene_file import load_scene
@@ -21,25 +21,25 @@ LABELS = {"auto": "auto", "kdap": "K-DAP as published", "auto-kdap": "no learnin
 Results = dict[VesselTrial, list[Try]]
 
 
-def bench_kdap(scenes: Sequence[Path], full: bool, first_seed: int, out: Path) -> list[Figure]:
+def bench_kdap(setup: Setup) -> list[Figure]:
     trials = []
     for method in LABELS:
-        objects, repeats = ((20, 5) if full else (5, 1)) if method == "auto" else (5 if full else 1, 1)
-        poured = POURED if full or method == "auto" else POURED[:1]
+        objects, repeats = ((20, 5) if setup.full else (5, 1)) if method == "auto" else (5 if setup.full else 1, 1)
+        poured = POURED if setup.full or method == "auto" else POURED[:1]
         trials += [
-            VesselTrial(name, first_seed + i, "pour", method, k)
+            VesselTrial(name, setup.first_seed + i, "pour", method, k)
             for i, name in enumerate(poured)
             for k in range(repeats)
         ]
-        trials += [VesselTrial(GRASPED[i % 5], first_seed + i, "pick_up", method) for i in range(objects)]
-    for scene, repeat in product(scenes, range(4 if full else 1)):
+        trials += [VesselTrial(GRASPED[i % 5], setup.first_seed + i, "pick_up", method) for i in range(objects)]
+    for scene, repeat in product(setup.scenes, range(4 if setup.full else 1)):
         actions = ("pick_up", "pour") if load_scene(scene, 0).objects[0].balls else ("pick_up",)
-        trials += [VesselTrial(str(scene), first_seed, action, repeat=repeat) for action in actions]
+        trials += [VesselTrial(str(scene), setup.first_seed, action, repeat=repeat) for action in actions]
     results = dict(zip(trials, in_parallel(run_trial, trials, "kdap"), strict=True))
     runs = [asdict(trial) | {"tries": list(map(asdict, tries))} for trial, tries in results.items()]
-    (out / "kdap.json").write_text(json.dumps(runs, indent=1))
-    _plot(results, out / "kdap.png")
-    return [*_figures(results), *kernel_figures(first_seed)]
+    (setup.out / "kdap.json").write_text(json.dumps(runs, indent=1))
+    _plot(results, setup.out / "kdap.png")
+    return [*_figures(results), *kernel_figures(setup.first_seed)]
 
 
 def _select(results: Results, action: str, method: str, given: bool = False) -> Results:

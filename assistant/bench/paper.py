@@ -1,7 +1,6 @@
 """`affordant bench paper`: the experiment of Li and Yao."""
 
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
@@ -13,6 +12,7 @@ from PIL import Image
 
 from assistant.api import Assistant
 from assistant.bench.figures import Figure, mean, share
+from assistant.bench.setup import Setup
 from assistant.bench.trials import Trial, in_parallel, saved_world, scored_joints
 from assistant.bench.variations import write_scene
 from tools.events import Event, Picture
@@ -42,22 +42,24 @@ class Learned:
     heat_maps: list[Image.Image]
 
 
-def bench_paper(scenes: Sequence[Path], full: bool, first_seed: int, out: Path) -> list[Figure]:
+def bench_paper(setup: Setup) -> list[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        practices, drawn = [], list(islice(filter(_swings_away, count(first_seed)), FAUCETS))
-        for repeat in range(3 if full else 1):
-            for i in range(FAUCETS if full else 2):
-                scene = _placed(Path(folder, f"{i}-{repeat}.toml"), np.random.default_rng([first_seed, i, repeat]))
-                scene = scenes[i % len(scenes)] if scenes else scene
+        practices, drawn = [], list(islice(filter(_swings_away, count(setup.first_seed)), FAUCETS))
+        for repeat in range(3 if setup.full else 1):
+            for i in range(FAUCETS if setup.full else 2):
+                scene = _placed(
+                    Path(folder, f"{i}-{repeat}.toml"), np.random.default_rng([setup.first_seed, i, repeat])
+                )
+                scene = setup.scenes[i % len(setup.scenes)] if setup.scenes else scene
                 for reward in ("dense", "sparse") if i == 0 else ("sparse",):
-                    for region in LABELS if full or reward == "sparse" else ("mask", "cube"):
+                    for region in LABELS if setup.full or reward == "sparse" else ("mask", "cube"):
                         # A baseline doesn't learn, so a few iterations give its level.
                         iterations = 20 if region in ("mask", "box") else 3
-                        seed = first_seed + 3 * repeat + i if scenes else drawn[i]
+                        seed = setup.first_seed + 3 * repeat + i if setup.scenes else drawn[i]
                         practices.append(Practice(str(scene), seed, region, reward, iterations))
         learned = in_parallel(_practise, practices, "paper")
-    _plot_returns(learned, out / "paper_returns.png")
-    _plot_heat_maps(learned, out / "paper_heat_maps.png")
+    _plot_returns(learned, setup.out / "paper_returns.png")
+    _plot_heat_maps(learned, setup.out / "paper_heat_maps.png")
     return _figures(learned)
 
 

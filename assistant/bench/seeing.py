@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 
 from assistant.api import Assistant
-from assistant.bench.figures import Figure, mean, share
+from assistant.bench.figures import Figure, at_least, mean, share
 from assistant.bench.goal_cases import goal_cases
+from assistant.bench.setup import Setup
 from assistant.bench.trials import in_parallel
 from assistant.bench.variations import vary
 from assistant.bench.vessels import name_in
@@ -50,15 +51,20 @@ class Read:
     seconds: float
 
 
-def bench_seeing(scenes: Sequence[Path], full: bool, first_seed: int, out: Path) -> list[Figure]:
-    rng, seeds = np.random.default_rng(first_seed), range(first_seed, first_seed + (17 if full else 6))
+def bench_seeing(setup: Setup) -> list[Figure]:
+    rng, seeds = (
+        np.random.default_rng(setup.first_seed),
+        range(setup.first_seed, setup.first_seed + (17 if setup.full else 6)),
+    )
     with tempfile.TemporaryDirectory() as folder:
         given = [
-            (str(vary(scene, Path(folder), rng, i % 2 == 1)), 0) for scene in scenes for i in range(2 if full else 1)
+            (str(vary(scene, Path(folder), rng, i % 2 == 1)), 0)
+            for scene in setup.scenes
+            for i in range(2 if setup.full else 1)
         ]
         named = list(chain(*in_parallel(_name_all, [*(("kitchen", seed) for seed in seeds), *given], "names")))
     read = list(chain(*in_parallel(_read_goals, seeds, "goals")))
-    (out / "seeing.json").write_text(json.dumps([*map(asdict, named), *map(asdict, read)], indent=1))
+    (setup.out / "seeing.json").write_text(json.dumps([*map(asdict, named), *map(asdict, read)], indent=1))
 
     def outlined(generated: bool) -> list[bool]:
         return [each.iou >= 0.8 for each in named if each.iou is not None and (each.scene == "kitchen") == generated]
@@ -66,7 +72,7 @@ def bench_seeing(scenes: Sequence[Path], full: bool, first_seed: int, out: Path)
     idle = [each for each in read if each.kind in ("unchanged", "unrelated")]
     return [
         share("generated kitchens: found with an IoU of 0.8", outlined(True), 0.97),
-        *([share("given scenes: found with an IoU of 0.8", outlined(False), 0.9)] if scenes else []),
+        *([share("given scenes: found with an IoU of 0.8", outlined(False), 0.9)] if setup.scenes else []),
         share("an absent object is not found", [not each.found for each in named if each.iou is None], 0.98),
         share("goal pictures with a change, read rightly", [each.right for each in read if each not in idle], 0.95),
         share("unchanged or unrelated pictures that move nothing", [not each.acts for each in idle], 1.0),
@@ -90,9 +96,9 @@ def _speed(seeds: Sequence[int]) -> list[Figure]:
     first, second, sam, our_iou, sam_iou = np.mean(rows[1:], axis=0).tolist()
     return [
         Figure("seconds from a name to a mask", round(first, 2)),
-        Figure("times faster than SAM 2.1 alone at 1024 px", round(sam / first, 2), 3, sam / first >= 3),
-        Figure("IoU above SAM's", round(our_iou - sam_iou, 3), -0.01, our_iou - sam_iou >= -0.01),
-        Figure("times faster for a second name in the frame", round(first / second, 1), 10, first / second >= 10),
+        at_least("times faster than SAM 2.1 alone at 1024 px", sam / first, 3),
+        at_least("IoU above SAM's", our_iou - sam_iou, -0.01),
+        at_least("times faster for a second name in the frame", first / second, 10),
     ]
 
 

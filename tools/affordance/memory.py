@@ -1,16 +1,15 @@
 """Every attempt's local shape, motion and outcome, in one SQLite file."""
 
 import json
-import sqlite3
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from tools.affordance.experience import Experience
 from tools.affordance.kernel import REACH, weights
+from tools.database import Database, UnusableFile
 from tools.errors import BadInput
 from tools.geometry.arc import Arc
 from tools.geometry.pose import Array, unit
@@ -25,23 +24,15 @@ _SCHEMA = """CREATE TABLE attempts (
 _MATCHING = "(:object IS NULL OR object = :object)"
 
 
-class UnusableMemory(BadInput):
-    def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(
-            f"Can't use the memory {path}: {cause}. It is untouched. Move it away, or choose another home."
-        )
-
-
 class Memory:
-    """Each call is one transaction on a connection of its own, so threads, processes and kills are all safe."""
-
     def __init__(self, home: Path) -> None:
         self.path = home / "memory.sqlite3"
+        self._transaction = Database(self.path, APPLICATION_ID, FORMAT_VERSION, [_SCHEMA]).transaction
         if home.exists() and not home.is_dir():
             raise BadInput(f"The home {home} is a file; it must be a folder.")
         with self._transaction() as database:
             if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise UnusableMemory(self.path, f"it is damaged ({' '.join(verdict.split())})")
+                raise UnusableFile(self.path, f"it is damaged ({' '.join(verdict.split())})")
 
     def add(self, name: str, action: str, judge: str, experiences: Sequence[Experience]) -> None:
         rows = [(time.time(), name, action, judge, *_encode(experience)) for experience in experiences]
@@ -73,39 +64,6 @@ class Memory:
     def forget(self, name: str | None = None) -> int:
         with self._transaction(write=True) as database:
             return database.execute(f"DELETE FROM attempts WHERE {_MATCHING}", {"object": name}).rowcount
-
-    @contextmanager
-    def _transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
-        try:
-            if write:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-            target = self.path if write or self.path.exists() else ":memory:"
-            with closing(sqlite3.connect(target, timeout=30, isolation_level=None)) as database:
-                database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                self._check_format(database, write)
-                yield database
-                database.execute("COMMIT")
-        except UnusableMemory:
-            raise
-        except (sqlite3.Error, OSError, ValueError) as error:
-            raise UnusableMemory(self.path, error) from error
-
-    def _check_format(self, database: sqlite3.Connection, write: bool) -> None:
-        owner, version, tables = (
-            database.execute(query).fetchone()[0]
-            for query in ("PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master")
-        )
-        if (owner, version, tables) == (0, 0, 0):  # new, or its first write never finished
-            database.execute(_SCHEMA if write else _SCHEMA.replace("TABLE", "TEMP TABLE"))
-            if write:
-                database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        elif owner != APPLICATION_ID:
-            raise UnusableMemory(self.path, "it is another program's database")
-        elif version != FORMAT_VERSION:
-            raise UnusableMemory(
-                self.path, f"it has format {version}, and this Affordant reads {FORMAT_VERSION}; upgrade"
-            )
 
 
 def _sketch(points: Array) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The tools: look, act, infer_goal, practise, rest, guide, teach, recall and forget."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -34,8 +34,11 @@ from tools.vocabulary import ACTIONS, FITTINGS, HANDLING, STATE_AFTER, split_nam
 
 
 class Cell:
-    def __init__(self, place: Workplace, goal_reader: GoalReader | None = None) -> None:
-        self.place, self._goal_reader = place, goal_reader
+    def __init__(
+        self, place: Workplace, goal_reader: GoalReader | None, recent: Callable[[str | None], list[Result]]
+    ) -> None:
+        """`recent` gives the records of the latest actions, on one object or on any."""
+        self.place, self.goal_reader, self._recent = place, goal_reader, recent
 
     def look(self, object: str | None = None) -> Result:
         """Nothing moves."""
@@ -97,7 +100,7 @@ class Cell:
         return (Handling if order.action in HANDLING else Operating)(self.place, order).run()
 
     def infer_goal(self, goal: Image.Image, before: Image.Image | None, words: str) -> Result:
-        return infer_goal(self.place, goal, before, words, self._goal_reader)
+        return infer_goal(self.place, goal, before, words, self.goal_reader)
 
     def rest(self) -> Result:
         """Put down what is held, and go home."""
@@ -204,9 +207,13 @@ class Cell:
             self.place.known[name].practised[action] = learner
         return result
 
-    def recall(self, object: str | None = None) -> Result:
+    def recall(self, object: str | None, recent: bool) -> Result:
         """What is remembered, with a picture of where that applies to each such object in view. Nothing moves."""
-        known = self.place.memory.summary(split_name(object)[0] if object else None)
+        name = split_name(object, self.place.names.all())[0] if object else None
+        if recent:
+            records = [{key: each[key] for key in ("time", "tool", "outcome")} for each in self._recent(name)]
+            return {"success": True, "object": name, "recent": records}
+        known = self.place.memory.summary(name)
         for entry in (entry for entry in known if entry["action"] in STATE_AFTER):
             try:
                 job = self.place.find(str(entry["object"]), str(entry["action"]), show=False)

@@ -10,10 +10,11 @@ import numpy as np
 from tools.affordance.cem import CEM
 from tools.affordance.experience import Experience
 from tools.affordance.learner import Touch
-from tools.affordance.memory import Memory, UnusableMemory
+from tools.affordance.memory import Memory
 from tools.affordance.notebook import Notebook
 from tools.cell.job import Job
 from tools.cell.pictures import mask_picture
+from tools.database import UnusableFile
 from tools.errors import GaveUp
 from tools.events import Listener, Picture, Status
 from tools.geometry.camera import Observation
@@ -134,7 +135,7 @@ class Workplace:
         if (sighting := self.eyes.locate(view, name, self._last_seen(name), name in FITTINGS, which, instead)) is None:
             raise NotFound(" ".join([*which, name]))
         if show:
-            self.emit(Picture("mask", f"I found the {name}.", mask_picture(view, sighting)))
+            self.emit(Picture("mask", f"I found the {name}.", mask_picture(view, sighting), sighting.mask))
         return sighting
 
     def everything_in(self, view: Observation) -> list[Sighting]:
@@ -206,7 +207,7 @@ class Workplace:
         def keep(experience: Experience) -> None:
             try:
                 self.memory.add(name, action, judge, [experience])
-            except UnusableMemory as error:  # the arm has moved, so the outcome must still be told
+            except UnusableFile as error:  # the arm has moved, so the outcome must still be told
                 self.unsaved = str(error)
 
         return keep

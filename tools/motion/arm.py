@@ -40,6 +40,7 @@ class Arm:
         self.robot = robot
         self.kinematics = Kinematics()
         self.peak_force, self.was_stopped = 0.0, False
+        self.on_step: Callable[[], None] | None = None
         self.sync()
 
     def sync(self, gripping: bool = False) -> None:
@@ -216,3 +217,5 @@ class Arm:
             self.was_stopped = True
             raise
         self.peak_force = max(self.peak_force, float(np.linalg.norm(self.state.force)))
+        if self.on_step:
+            self.on_step()

@@ -84,7 +84,7 @@ def whole_faucet(view: Observation, normal: Array, region: Mask, taken: Mask) ->
 def _planes(view: Observation, normal: Array, in_reach: Mask) -> Iterator[_Plane]:
     """Flat surfaces too large to be anything's handle: counters, walls, the sides of a sink, drawer fronts."""
     grid = np.s_[::4, ::4]
-    points, facing = np.float32(view.points[grid][in_reach[grid]]), normal[grid][in_reach[grid]]
+    points, facing = view.points[grid][in_reach[grid]].astype(np.float32), normal[grid][in_reach[grid]]
     area = (4 * view.depth[grid][in_reach[grid]] / view.intrinsics[0, 0]) ** 2  # as seen from the camera
     rng, cloud = np.random.default_rng(0), view.points.astype(np.float32)
     while len(points):

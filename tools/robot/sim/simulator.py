@@ -25,6 +25,7 @@ TORQUE_FILTER = 0.04  # s: the time constant that smooths the joints' external t
 CONTACT_DAMPING = (200.0, 0.5)  # N s/m and N m s/rad
 ELBOW_STOP = -0.8  # rad
 DEPTH_NOISE = 0.001  # m of standard deviation at 1 m. It grows with the square of the depth, as a stereo camera's does
+BRAKED = 0.02  # rad/s
 STILL = 2e-5  # m or rad, which no pixel shows
 DRIP = 0.1  # of a valve's range: below this it is shut
 
@@ -77,9 +78,9 @@ class Simulator:
         """The view from `fixed`, `wrist` or `audience`. Safe to call from any thread."""
         return Image.fromarray(self._frame(camera)[0])
 
-    def imagine(self, qpos: Array) -> Image.Image:
-        """The fixed camera's view if things stood otherwise. It is only drawn; nothing moves."""
-        return Image.fromarray(self._render("fixed", qpos)[0])
+    def imagine(self, qpos: Array, camera: str = "fixed") -> Image.Image:
+        """The view if things stood otherwise. It is only drawn; nothing moves."""
+        return Image.fromarray(self._render(camera, qpos)[0])
 
     def example_goals(self) -> dict[str, Image.Image]:
         goals = {}
@@ -114,12 +115,15 @@ class Simulator:
             self._external += TIMESTEP / TORQUE_FILTER * (self.data.qfrc_constraint[:7] - self._external)
         self._target = self._target + move
         self._finish_step()
-        if self.after_step:
-            self.after_step()
         if self.pace:
             self._stop.wait(self._last_step + CONTROL_PERIOD / self.pace - time.monotonic())
             self._last_step = time.monotonic()
         return self.state()
+
+    def idle(self, seconds: float) -> None:
+        """Let time pass with the servos as they are."""
+        mujoco.mj_step(self.model, self.data, round(seconds / TIMESTEP))
+        self._finish_step()
 
     def stop(self) -> None:
         self._stop.set()
@@ -189,8 +193,15 @@ class Simulator:
         for _ in range(50):
             if np.abs(self.data.qvel[:7]).max() < 1e-3:
                 break
-            mujoco.mj_step(self.model, self.data, SUBSTEPS)
-        self._finish_step()
+            for _ in range(SUBSTEPS):
+                # A set point that stayed where the stop came would pull the arm back to it.
+                if np.abs(self.data.qvel[:7]).max() > BRAKED:
+                    self._hold()
+                    self.data.ctrl[:7] -= DAMPING / STIFFNESS * self.data.qvel[:7]
+                else:
+                    self.data.ctrl[:7] = self._target
+                mujoco.mj_step(self.model, self.data)
+            self._finish_step()
 
     def _finish_step(self) -> None:
         # mj_step leaves frames as they were before its last integration.
@@ -199,6 +210,8 @@ class Simulator:
         mujoco.mj_camlight(self.model, self.data)
         self.shown_qpos = self.data.qpos.copy()
         self.last_second.append(self.shown_qpos)
+        if self.after_step:
+            self.after_step()
 
     def _frame(self, camera: str) -> tuple[np.ndarray, np.ndarray]:
         """Drawing takes longer than seconds of physics, so a scene that stands still is drawn once."""

@@ -2,20 +2,25 @@
 
 import re
 
-from assistant.understanding import understand
-from assistant.wording import WORDS, bare
+from assistant.language.plan import Situation
+from assistant.language.understanding import understand
+from assistant.language.wording import WORDS, bare
 from tools.vocabulary import WHICH, split_name
 
 
 def means_yes(text: str, forgetting: bool = False) -> bool:
     """To "shall I forget it?", "forget it" is a yes. To anything else it is a no."""
-    return bool(re.fullmatch(rf"(({WORDS['yes']}{'|forget (it|them)' * forgetting}) ?)+", bare(text)))
+    return (
+        bare(text) != "thanks"
+        and "?" not in text
+        and bool(re.fullmatch(rf"(({WORDS['yes']}{'|forget (it|them)' * forgetting}) ?)+", bare(text)))
+    )
 
 
 def verdict(text: str) -> bool | None:
     """The answer to "did it work?", if the text begins with one and asks for nothing."""
     words = bare(re.split(r"[,.!;]", text)[0])
-    if understand(text, None).steps or re.search(r"\b(but|except|though)\b|\?", text.lower()):
+    if understand(text, Situation()).steps or re.search(r"\b(but|except|though)\b|\?", text.lower()):
         return None
     if re.fullmatch(rf"(({WORDS['no']}) ?)+", words):
         return False

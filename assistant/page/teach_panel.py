@@ -1,14 +1,13 @@
 """The page's panel for teaching: click a part, then guide the hand or upload a recording."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
+from collections.abc import Callable
 
 import gradio as gr
 import numpy as np
 from PIL import Image, ImageDraw
 
-from assistant.api import Assistant
+from assistant.page.driver import Driver
+from assistant.page.panels import QUIET
 from tools.motion.columns import METRES_IN
 from tools.motion.recordings import ORIENTATIONS
 
@@ -21,10 +20,9 @@ To show an unknown object, or correct a wrong mask, click the object and name it
 STEPS = (("Away", "Closer"), ("Left", "Right"), ("Up", "Down"))
 TURNS = (("Tip right", "Tip left"), ("Tip away", "Tip closer"), ("Turn left", "Turn right"))
 
-Send = Callable[[str, dict[str, Any]], Iterator[Any]]  # runs a tool, and yields what the chat shows
 
-
-def teach_panel(robot: Assistant, send: Send, shown: list[Any], quiet: dict[str, Any]) -> None:
+def teach_panel(driver: Driver) -> None:
+    robot = driver.robot
     with gr.Accordion("Teach an action or a name", open=False) as panel:
         gr.Markdown(HELP)
         name = gr.Textbox(label="Name of the action", placeholder="tip over", max_length=40)
@@ -49,9 +47,9 @@ def teach_panel(robot: Assistant, send: Send, shown: list[Any], quiet: dict[str,
             with gr.Row():
                 for axis, senses in zip(np.eye(3), names, strict=True):
                     for sense, label in zip((1, -1), senses, strict=True):
-                        step = partial(_step, send, argument, sense * unit * axis)
+                        step = _stepper(driver, argument, sense * unit * axis)
                         buttons.append(gr.Button(label, size="sm", min_width=80))
-                        buttons[-1].click(step, size, shown, **quiet)
+                        buttons[-1].click(step, size, **QUIET)
         file = gr.File(label="Or a recording: CSV, TSV, text or .npy", height=130)
         with gr.Row():
             units = gr.Dropdown([FROM_FILE, *METRES_IN], label="Units")
@@ -67,31 +65,34 @@ def teach_panel(robot: Assistant, send: Send, shown: list[Any], quiet: dict[str,
         ImageDraw.Draw(picture).circle(tuple(event.index), 9, outline="red", width=4)
         return picture, list(event.index)
 
-    def take_hold(click: list[int] | None) -> Iterator[Any]:
+    def take_hold(click: list[int] | None, tab: gr.Request) -> None:
         if not click:
             raise gr.Error("Click the part in the picture first.", print_exception=False)
-        yield from send("guide", {"click": click})
+        driver.call(tab.session_hash, "guide", {"click": click})
 
-    def name_it(name: str, click: list[int] | None) -> Iterator[Any]:
+    def name_it(name: str, click: list[int] | None, tab: gr.Request) -> None:
         if not click:
             raise gr.Error("Click the object in the picture first.", print_exception=False)
-        yield from send("name_object", {"name": name, "click": click})
+        driver.call(tab.session_hash, "name_object", {"name": name, "click": click})
 
     def teach(
-        name: str, click: list[int] | None, file: str | None, units: str, orientation: str, take: int
-    ) -> Iterator[Any]:
+        name: str, click: list[int] | None, file: str | None, units: str, orientation: str, take: int, tab: gr.Request
+    ) -> None:
         stated = {key: value for key, value in (("units", units), ("orientation", orientation)) if value != FROM_FILE}
         recorded = {"file": file, "click": click, "take": take, **stated} if file else {}
-        yield from send("teach", {"action": name, **recorded})
+        driver.call(tab.session_hash, "teach", {"action": name, **recorded})
 
-    gr.on([panel.expand, clear.click], afresh, None, [view, click], **quiet)
-    view.select(mark, None, [view, click], **quiet)
-    christen.click(name_it, [called, click], shown, **quiet)
-    hold.click(take_hold, click, shown, **quiet)
-    save.click(teach, [name, click, file, units, orientation, take], shown, **quiet)
+    gr.on([panel.expand, clear.click], afresh, None, [view, click], **QUIET)
+    view.select(mark, None, [view, click], **QUIET)
+    christen.click(name_it, [called, click], **QUIET)
+    hold.click(take_hold, click, **QUIET)
+    save.click(teach, [name, click, file, units, orientation, take], **QUIET)
     # An upload that was left in the box would be saved in place of the guided motion.
-    gr.on([hold.click, *(button.click for button in buttons)], lambda: None, None, file, **quiet)
+    gr.on([hold.click, *(button.click for button in buttons)], lambda: None, None, file, **QUIET)
 
 
-def _step(send: Send, argument: str, direction: np.ndarray, size: float) -> Iterator[Any]:
-    yield from send("guide", {argument: (size * direction).tolist()})
+def _stepper(driver: Driver, argument: str, direction: np.ndarray) -> Callable[[float, gr.Request], None]:
+    def step(size: float, tab: gr.Request) -> None:
+        driver.call(tab.session_hash, "guide", {argument: (size * direction).tolist()})
+
+    return step

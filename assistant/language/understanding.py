@@ -1,0 +1,282 @@
+"""From a request, and what went before it, to the steps that it asks for.
+
+Only a clause that has the form of a request moves the arm. What is in doubt becomes a question.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from assistant.language.clauses import EARLIER, LATER, REASONS, Clause, Sentence, sentences
+from assistant.language.commands import Commands
+from assistant.language.encoder import guesser
+from assistant.language.mentions import MARK, Mentions
+from assistant.language.plan import Plan, Situation, Step
+from assistant.language.steps import AMENDS, ClauseSteps
+from assistant.language.wording import WORDS, bare, has, is_just, means_stop, normalise, trim, without_closers
+from assistant.prompts import LANGUAGE
+from tools.errors import BadInput, SetupError
+from tools.vocabulary import OBJECTS
+
+REPLIES = LANGUAGE["replies"]
+MOST_STEPS = 10
+REQUEST = 0.6  # of the encoder's score, below which it asks first
+_HELP = f"{REPLIES['identity']} {REPLIES['abilities']}"
+_SUBJECT = re.compile(rf"({WORDS['subjects']})\b".replace("KNOWN", MARK))
+
+
+@dataclass
+class Reading:
+    steps: list[tuple[str, dict[str, Any]]] = field(default_factory=list)  # tools and their arguments
+    reply: str = f"{REPLIES['not_understood']} {_HELP}"  # for when there are no steps
+    pending: list[Step] = field(default_factory=list)  # what the reply asks about
+    mentioned: list[str] = field(default_factory=list)  # objects, the latest last
+    forbidden: list[Step] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # commands that were not understood
+
+
+def understand(text: str, situation: Situation, before: Reading | None = None, guessing: bool = True) -> Reading:
+    """`before` is the reading of the request before, which may have ended in a question.
+
+    Without `guessing`, the encoder is not used.
+    """
+    return _Reader(situation, before or Reading(), guessing).read(text)
+
+
+def check_unused(name: str) -> None:
+    """A taught action must not take over words that already mean something."""
+    words = name.replace("_", " ")
+    readings = [understand(text, Situation(), guessing=False) for text in (words, f"{words} the mug")]
+    steps = [step for reading in readings for step in reading.steps]
+    if means_stop(words) or any(tool != "act" or args.get("object") in OBJECTS for tool, args in steps):
+        raise BadInput(f"{words!r} already means something to me. Choose another name, such as my {words}.")
+
+
+class _Reader:
+    def __init__(self, situation: Situation, before: Reading, guessing: bool) -> None:
+        self._situation, self._asked, self._guessing = situation, before.pending, guessing
+        self._mentions = Mentions(situation.named)
+        self._commands = Commands(self._mentions, situation.taught)
+        self._plan, self._reading = Plan(situation, self._mentions, before.mentioned), Reading()
+        self._steps = ClauseSteps(self._plan, self._commands, self._mentions, guessing)
+        self._context: list[str] = []  # the words around the commands, each of which is an X there
+        self._quoting = False  # the last sentence announced someone's words
+        self._amending: str | None = None  # "retractions" or "corrections", until it is known what replaces a step
+
+    def read(self, text: str) -> Reading:
+        plan, reading = self._plan, self._reading
+        whole = re.fullmatch(r'["\u201c]([^"\u201c\u201d]*)["\u201d]', text.strip())  # perhaps pasted from the docs
+        words = normalise(whole[1] if whole else text, self._commands.own_words)
+        for name in self._situation.taught:  # as one word, a name such as "lift and shake" is not split
+            words = re.sub(rf"\b{'[ _-]'.join(map(re.escape, name.split('_')))}\b", name, words)
+        marked = self._mentions.mark(words)
+        if not self._answers(bare(words), marked):
+            for sentence in sentences(marked, self._commands):
+                self._read_sentence(sentence)
+        if self._amending == "retractions":
+            self._decline()
+        steps = plan.in_order()
+        reading.mentioned, moving = plan.mentioned[-3:], [step for step in steps if step.moves]
+        if means_stop(text):
+            reading.reply = REPLIES["stopped"]
+        elif len(steps) > MOST_STEPS:
+            reading.reply = REPLIES["too_many"].format(MOST_STEPS)
+        elif lacking := next((step for step in steps if step.lacks_object), None):
+            reading.pending, reading.reply = steps, REPLIES["which"].format(lacking)
+        elif moving and (whole or not all(step.sure for step in moving) or self._in_doubt()):
+            reading.pending, reading.reply = steps, REPLIES["unsure"].format(", then ".join(map(str, moving)))
+        else:
+            # "Forget the drawer, open the cabinet" is not about the memory.
+            reading.steps = [(step.tool, step.args) for step in steps if not (moving and step.tool == "forget")]
+        return reading
+
+    def _in_doubt(self) -> bool:
+        """Whether the words around the commands may show that they are a story, a title or taken back."""
+        words = re.sub(r" (?=[,.!?;:])", "", " ".join(" ".join(self._context).split()))
+        plain = rf"X|{WORDS['asking']}|{WORDS['fillers']}|{WORDS['closers']}|{'|'.join((*EARLIER, *LATER))}|beforehand"
+        if not re.search(r"\w", re.sub(rf"\b({plain})\b", "", words)):
+            return False
+        context = self._mentions.unmark(words)
+        with suppress(SetupError):  # with no encoder, it has to ask
+            hinted = any(re.search(pattern, context) for pattern in LANGUAGE["doubts"]["patterns"])
+            return hinted or (self._guessing and guesser().is_request(context) < REQUEST)
+        return True
+
+    def _answers(self, words: str, marked: str) -> bool:
+        """Takes the text as the answer to our question, if that is all that it is."""
+        if not self._asked:
+            return False
+        lacking = next((step for step in self._asked if step.lacks_object), None)
+        named = re.fullmatch(rf"((i meant?|use|from|with) )?({MARK})", trim(" ".join(re.findall(r"[\w@]+", marked))))
+        if lacking and named:
+            found = self._plan.complete(lacking, self._mentions[named[3]])
+            self._plan.steps = [found if step is lacking else step for step in self._asked]
+        elif not lacking and re.fullmatch(rf"(({WORDS['yes']}) ?)+", words) and words != "thanks":
+            self._plan.steps = [replace(step, sure=True) for step in self._asked]
+        elif re.fullmatch(rf"(({WORDS['no']}|thanks) ?)+", words):
+            self._reading.reply = REPLIES["declined"]
+        else:
+            return False
+        return True
+
+    def _read_sentence(self, sentence: Sentence) -> None:
+        plan, clauses = self._plan, sentence.clauses
+        first, hedged = len(plan.steps), False
+        quoting, self._quoting = self._quoting, False
+        mood = "told" if quoting else "free"  # how a command with no form of asking is to be taken here
+        main, side, rank = 0, list[Step](), 0.0
+        for i, clause in enumerate(clauses):
+            joint = clause.joint
+            if joint in ("so", "but") or (mood in ("narrated", "denied") and joint not in ("and", "then", "or", "nor")):
+                mood = "listed" if mood == "narrated" and joint == "," and self._narrates(clauses[i - 1]) else "free"
+            rank = _rank(clause) or rank
+            hedged |= joint == "and" and main > 0 and is_just("threats", clause.whole)
+            self._context.append(f"{joint} {clause.whole}")
+            hedged = (hedged and joint not in ("so", "but")) or (has("hedges", clause.core) and not _is_remark(clause))
+            if self._amends(clause):
+                mood = "told" if clause.core == "dont" and not plan.steps and i + 1 < len(clauses) else mood
+                continue
+            steps = [] if joint in REASONS else self._steps.of(clause, len(plan.steps) > first, bool(self._amending))
+            if steps:
+                self._context[-1] = f"{joint} {'please ' * clause.asks}X{without_closers(steps[0].tail)}"
+            if self._forbids(clause, steps, mood):
+                self._context[-1] = f"{joint} {clause.whole}"
+                mood = "denied" if mood != "told" and not is_just("sparing", clause.core) else mood
+            elif steps and joint in (*EARLIER, *LATER) and steps[0].moves:
+                place = len(plan.steps) if joint in LATER or not main else first
+                steps = [replace(step, rank=0.5 * (joint in LATER and not main)) for step in steps]
+                plan.steps[place:place], side = steps, side + steps
+            elif steps and steps[0].moves and (mood == "told" or (mood == "narrated" and not clause.asks)):
+                self._reading.reply = REPLIES["not_now"]
+            elif steps:
+                doubted = (mood in ("listed", "denied") and not clause.asks) or (
+                    joint == "or" and len(plan.steps) > first
+                )
+                self._add(
+                    [replace(step, sure=step.sure and not (doubted and not self._amending)) for step in steps],
+                    clause,
+                    rank,
+                )
+                main, rank = main + steps[0].moves, 0
+                mood = "narrated" if not steps[0].moves and _SUBJECT.match(clause.core) else mood
+            else:
+                hedged |= joint in EARLIER and bool(clause.core)
+                mood = "told" if has("reporting", clause.core) else self._after_remark(clause, mood, main)
+            plan.notice(clause.whole)
+        self._context.append(re.sub(r".*?([.!?;:]?)$", r"\1", sentence.text, count=1))
+        self._quoting = sentence.text.endswith(":") and (mood == "told" or hedged)
+        self._settle(sentence, first, hedged or not main, side)
+
+    def _settle(self, sentence: Sentence, first: int, void: bool, side: list[Step]) -> None:
+        """What the sentence as a whole says of the steps from `first` on."""
+        plan, asks = self._plan, any(clause.asks for clause in sentence.clauses)
+        new = plan.steps[first:]
+        if void and any(step.moves for step in new):
+            self._reading.reply = REPLIES["not_now"]
+            new = [step for step in new if not step.moves]
+        elif sentence.text.endswith("?") and not (
+            asks or re.search(r"\b(please|ok|okay|you|more|again)\W*$", sentence.text)
+        ):
+            new = [replace(step, sure=False) for step in new]
+        last = [step for step in new if step.rank == 0.5]  # "before you X" at the start
+        plan.steps[first:] = [*(step for step in new if step.rank != 0.5), *(replace(step, rank=0) for step in last)]
+
+    def _after_remark(self, clause: Clause, mood: str, commands_so_far: int) -> str:
+        if clause.joint in (*EARLIER, *LATER, *REASONS) or mood == "told":
+            return mood
+        if is_just("identity", without_closers(clause.whole)):
+            self._reading.reply = _HELP
+        elif "thanks" in clause.whole.split():
+            self._reading.reply = REPLIES["thanks"]
+        elif is_just("again", clause.whole) or is_just("undo", clause.whole):
+            self._reading.reply = REPLIES["nothing_yet"]
+        if clause.core and _SUBJECT.match(clause.whole):
+            return "narrated"
+        if re.search(MARK, clause.core) and (clause.asks or clause.joint in ("and", "then") or not commands_so_far):
+            self._reading.left_out.append(self._mentions.unmark(clause.core))
+        return mood
+
+    def _narrates(self, clause: Clause) -> bool:
+        """As "I open the drawer, ..." or "did you open the drawer, ..." do, so that the list may go on."""
+        words = clause.whole.split()
+        tails = (" ".join(words[i:]) for i in range(1, min(len(words), 6)))
+        commands = (next(self._commands.readings(tail), None) for tail in tails)
+        return not has("negation", clause.whole) and any(
+            each and (each.thing or "").startswith("@") for each in commands
+        )
+
+    def _amends(self, clause: Clause) -> bool:
+        """Notes a "no, wait" or an "I mean". True if the clause says no more than that."""
+        fixing = rf"(({WORDS['corrections']})( |$))+"
+        words = without_closers(re.sub(f"^{fixing}", "", clause.core))
+        if clause.joint not in ("and", "then") and (
+            is_just("retractions", words) or is_just("retractions", clause.whole)
+        ):
+            self._amending = "retractions"
+            return True
+        if (
+            clause.joint == "*"
+            or re.match(fixing, clause.core.replace("that is", ""))
+            or (clause.core.endswith("instead") and clause.joint != "and")
+        ):
+            self._amending = self._amending or "corrections"
+        if AMENDS.match(clause.core):
+            self._amending = self._amending or "corrections"
+        return bool(clause.core) and not words
+
+    def _forbids(self, clause: Clause, steps: list[Step], mood: str) -> bool:
+        denial = re.match(rf"(\w+ ){{0,3}}?({WORDS['negation']})\b(?! wait)( \w+){{0,4}}?(?= |$)", clause.core)
+        if steps and not re.search(r"\b(not|never|dont)\b", clause.core):
+            denial = None
+        if not (
+            denial
+            or (is_just("sparing", clause.core) and not steps)
+            or (mood == "denied" and clause.joint in ("or", "nor"))
+        ):
+            return False
+        if re.match(r"no (?!\w+ing|need|more)", clause.core) and not steps:
+            return False
+        words = clause.core.split()
+        tails = (self._commands.plain_verb(" ".join(words[i:])) for i in range(min(len(words), 7)))
+        command = next((each for tail in tails for each in self._commands.readings(tail)), None)
+        manner = re.search(r"\b(slam|yank|drop|bang|throw|spill|hard|fast|too)\b", clause.core)  # how, not whether
+        if (
+            command
+            and not manner
+            and re.search(r"\b(dont|never|mustnt|shouldnt|not|nor|neither|avoid)\b", f"{clause.joint} {clause.core}")
+        ):
+            forbidden = self._plan.resolve(command)
+            self._reading.forbidden += forbidden
+            self._plan.drop(forbidden)
+        self._reading.reply = REPLIES["declined"]
+        return True
+
+    def _add(self, steps: list[Step], clause: Clause, rank: float) -> None:
+        adds = re.search(r"\b(also|too|as well|first|beforehand)\b", clause.whole) or clause.joint == "then" or rank
+        if self._amending and not adds and steps[0].moves:
+            self._plan.retract_last()
+        self._amending = None if steps[0].moves else self._amending
+        self._plan.add(steps, rank)
+
+    def _decline(self) -> None:
+        self._plan.steps = [step for step in self._plan.steps if not step.moves]
+        self._reading.reply = REPLIES["declined"]
+
+
+def _is_remark(clause: Clause) -> bool:
+    """Such as "I'll explain later", whose time is not the command's."""
+    return clause.joint in REASONS or bool(
+        _SUBJECT.match(clause.core) and not re.search(r"\b(if|unless)\b", clause.core)
+    )
+
+
+def _rank(clause: Clause) -> float:
+    """Below 0 for what is to come first, and above for what is to come last."""
+    if re.search(
+        r"^(\w+ )?(first(ly)?|(start|begin)( off)? (by|with))\b|\bfirst( please)?$|\bbeforehand\b", clause.whole
+    ):
+        return -1
+    return (
+        1 if re.search(r"^(the )?(last(ly)?|finally|(finish|end)( off| up)? (by|with))\b|\blast$", clause.whole) else 0
+    )

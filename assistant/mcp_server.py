@@ -1,0 +1,213 @@
+"""`affordant mcp`: the tools for any MCP client, over standard input and output."""
+
+import asyncio
+import base64
+import io
+import json
+import queue
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from itertools import count
+from typing import Any
+from uuid import uuid4
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from assistant.api import Assistant
+from assistant.prompts import MCP_INSTRUCTIONS
+from assistant.report import report
+from assistant.toolbox import TOOLS, offered, refusal, without_persons_arguments
+from tools.errors import AffordantError
+from tools.events import Event, Picture, Result, Status
+
+PICTURES_SENT = 4
+PATIENCE = 300.0  # s for the person's answer
+STOP = types.Tool(
+    name="stop",
+    description="Halt the arm at once, and cancel the call that is running.",
+    input_schema={"type": "object", "properties": {}},
+)
+
+
+@dataclass
+class Question:
+    """For the person. The client shows it to them; its model has no way to answer."""
+
+    text: str
+    answers: queue.SimpleQueue[bool] = field(default_factory=queue.SimpleQueue)
+
+
+@dataclass
+class Job:
+    """One call. It outlives its request if the client has to go and ask the person."""
+
+    tool: str
+    news: asyncio.Queue[Event | Question | Result] = field(default_factory=asyncio.Queue)
+    pictures: list[Picture] = field(default_factory=list)
+    key: str = field(default_factory=lambda: uuid4().hex)
+    asked: Question | None = None
+    cancelled: bool = False
+
+
+class Tools:
+    def __init__(self, robot: Assistant) -> None:
+        self._robot, self._ticks = robot, count(1)
+        self._running: Job | None = None
+        self._turn = threading.Lock()
+        self._jobs: list[Job] = []
+
+    async def list_tools(self, context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
+        tools = [
+            types.Tool(
+                name=name,
+                description=TOOLS[name].__doc__,
+                input_schema=TOOLS[name].offer(),
+                annotations=types.ToolAnnotations(read_only_hint=not TOOLS[name].moves and name != "forget"),
+            )
+            for name in offered("mcp")
+        ]
+        return types.ListToolsResult(tools=[*tools, STOP])
+
+    async def call_tool(self, context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Any:
+        if params.name == "stop":
+            self._cancel(*self._jobs)
+            return types.CallToolResult(content=[types.TextContent(text="The arm is still.")])
+        if params.name not in offered("mcp"):
+            return _answer(
+                Job("act"), refusal(f"Unknown tool {params.name[:40]!r}. Choose from: {', '.join(offered('mcp'))}.")
+            )
+        job = next((each for each in self._jobs if each.key == params.request_state and each.asked), None)
+        if job:
+            self._hear(job, (params.input_responses or {}).get("person"))
+        elif params.request_state:
+            return _answer(Job("act"), refusal("That question has expired. Make the call again."))
+        else:
+            self._cancel(*(each for each in self._jobs if each.asked))  # nobody is going to answer
+            job = self._start(params.name, without_persons_arguments(params.arguments or {}), _can_ask(context))
+        try:
+            return await self._follow(context, job)
+        except BaseException:  # cancelled, or the client has gone
+            self._cancel(job)
+            raise
+
+    async def _follow(self, context: ServerRequestContext[Any], job: Job) -> Any:
+        while not isinstance(news := await job.news.get(), dict):
+            if isinstance(news, Picture):
+                job.pictures = [*job.pictures, news][-PICTURES_SENT:]
+            elif isinstance(news, Question):
+                job.asked, form = (
+                    news,
+                    {"type": "object", "properties": {"yes": {"type": "boolean", "title": "Yes"}}, "required": ["yes"]},
+                )
+                if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+                    asking = types.ElicitRequest(
+                        params=types.ElicitRequestFormParams(message=news.text, requested_schema=form)
+                    )
+                    return types.InputRequiredResult(input_requests={"person": asking}, request_state=job.key)
+                self._hear(job, await context.session.elicit_form(news.text, form, context.request_id))
+            else:
+                await context.session.report_progress(
+                    next(self._ticks), None, news.text if isinstance(news, Status) else str(news)
+                )
+        return _answer(job, news)
+
+    def _start(self, tool: str, args: dict[str, Any], can_ask: bool) -> Job:
+        job, loop = Job(tool), asyncio.get_running_loop()
+        self._jobs.append(job)
+
+        def tell(news: Event | Question | Result) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(job.news.put_nowait, news)
+
+        def ask(text: str) -> bool:
+            if not can_ask or job.cancelled:
+                return False
+            tell(question := Question(text))
+            try:
+                return question.answers.get(timeout=PATIENCE)
+            except queue.Empty:
+                return False
+
+        def work() -> None:
+            with self._turn:  # calls run one at a time, so each hears only its own events
+                result = refusal("The server failed; its log has the details.")
+                try:
+                    self._robot.on_event, self._running = tell, job
+                    result = (
+                        refusal("I was told to stop, so I did not start on this.")
+                        if job.cancelled
+                        else self._call(job, args, ask)
+                    )
+                except AffordantError as error:
+                    result = {"success": False, "error": str(error)}
+                finally:
+                    self._running = None
+                    self._jobs.remove(job)
+                    tell(result)
+
+        threading.Thread(target=work, daemon=True).start()
+        return job
+
+    def _call(self, job: Job, args: dict[str, Any], ask: Callable[[str], bool]) -> Result:
+        result = self._robot.call(job.tool, **args).result
+        if result.get("needs_confirmation") and job.tool == "forget" and ask(report(job.tool, result)):
+            return self._robot.call(job.tool, **args, confirm=True).result
+        return result
+
+    def _hear(self, job: Job, answer: Any) -> None:
+        question, job.asked = job.asked, None
+        if question:
+            question.answers.put(
+                getattr(answer, "action", None) == "accept" and (answer.content or {}).get("yes") is True
+            )
+
+    def _cancel(self, *jobs: Job) -> None:
+        for job in jobs:
+            job.cancelled = True
+            self._hear(job, None)
+        if self._running in jobs:
+            self._robot.stop()
+
+
+def _can_ask(context: ServerRequestContext[Any]) -> bool:
+    return context.session.check_client_capability(types.ClientCapabilities(elicitation=types.ElicitationCapability()))
+
+
+def _answer(job: Job, result: Result) -> types.CallToolResult:
+    said = result.get("error") or report(job.tool, result)
+    if result.get("needs_confirmation") or result.get("needs_verdict"):
+        said += " Only the person can answer that, on Affordant's page or when this client asks them."
+    content: list[Any] = [types.TextContent(text=json.dumps(result | {"report": said}))]
+    for picture in job.pictures:
+        picture.image.convert("RGB").save(jpeg := io.BytesIO(), "JPEG", quality=80)
+        content += [
+            types.TextContent(text=picture.caption),
+            types.ImageContent(data=base64.b64encode(jpeg.getvalue()).decode(), mime_type="image/jpeg"),
+        ]
+    return types.CallToolResult(
+        content=content, structured_content=result, is_error=bool(result.get("refused") or "error" in result)
+    )
+
+
+def serve(robot: Assistant) -> None:
+    """Runs until the client closes its end."""
+    tools = Tools(robot)
+    server: Server[Any] = Server(
+        "affordant",
+        version=version("affordant"),
+        instructions=MCP_INSTRUCTIONS,
+        on_list_tools=tools.list_tools,
+        on_call_tool=tools.call_tool,
+    )
+
+    async def run() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    asyncio.run(run())

@@ -1,0 +1,1 @@
+"""The chat page. It only passes on requests and shows the conversation."""
