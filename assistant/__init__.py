@@ -14,14 +14,18 @@ if TYPE_CHECKING:
     from tools.affordance.kdap import KDAP
     from tools.affordance.learner import Outcome, Touch
     from tools.affordance.predictor import Predictor
-    from tools.errors import AffordantError, BadInput
+    from tools.errors import AffordantError, BadInput, Stopped
     from tools.events import Attempted, Picture, Status, Writing
     from tools.motion.dmp import PoseDMP, Trajectory
+    from tools.robot.interface import ArmState
+    from tools.skills.person import Approval
 
 __all__ = [
     "CEM",
     "KDAP",
     "AffordantError",
+    "Approval",
+    "ArmState",
     "Assistant",
     "Attempted",
     "BadInput",
@@ -32,6 +36,7 @@ __all__ = [
     "Predictor",
     "Reply",
     "Status",
+    "Stopped",
     "Touch",
     "Trajectory",
     "Writing",
@@ -49,7 +54,9 @@ _HOMES = {
     "tools.affordance.kdap": ("KDAP",),
     "tools.affordance.learner": ("Outcome", "Touch"),
     "tools.affordance.predictor": ("Predictor",),
-    "tools.errors": ("AffordantError", "BadInput"),
+    "tools.errors": ("AffordantError", "BadInput", "Stopped"),
+    "tools.robot.interface": ("ArmState",),
+    "tools.skills.person": ("Approval",),
     "tools.events": ("Attempted", "Picture", "Status", "Writing"),
     "tools.motion.dmp": ("PoseDMP", "Trajectory"),
 }

@@ -17,6 +17,7 @@ from assistant.history import History
 from assistant.home import home_folder
 from assistant.language.encoder import guesser
 from assistant.language.wording import means_stop
+from assistant.real_rig import RealRig
 from assistant.remote_model import remote_model, without_keys
 from assistant.report import report
 from assistant.rig import Rig, SimulatedRig
@@ -24,11 +25,12 @@ from assistant.toolbox import Call, offered, without_persons_arguments
 from assistant.vision_reader import VisionReader
 from tools.affordance.memory import Memory
 from tools.cell.cell import Cell
-from tools.cell.workplace import Workplace
-from tools.errors import BadInput, SetupError, UnknownName
+from tools.cell.workplace import Helpers, Workplace
+from tools.errors import BadInput, SetupError, Stopped, UnknownName
 from tools.events import Event, Listener, Status
 from tools.perception.eyes import check_finder
 from tools.perception.photos import Photo, read_photo
+from tools.skills.person import Approval, Approve, Ask
 
 MAX_REQUEST = 2000  # characters
 CAMERAS = ("fixed", "wrist", "audience")
@@ -41,6 +43,9 @@ class Assistant:
 
     `on_event` hears of masks, attempts and progress as they happen. With `pace`, the arm moves at that multiple of
     real time instead of as fast as the simulator can go. `home` is the folder for what is remembered between runs.
+
+    With `robot`, a cell file, the arm is real. It then moves only when `approve` says so, and puts to `ask` what it
+    can't tell by itself.
     """
 
     def __init__(
@@ -53,14 +58,20 @@ class Assistant:
         on_event: Listener | None = None,
         pace: float | None = None,
         finder: str = "auto",
+        robot: str | Path | Rig | None = None,
+        approve: Approve | None = None,
+        ask: Ask | None = None,
     ) -> None:
+        self.approve, self.ask = approve, ask
         self.home, self.on_event, self._pace, self._finder = home_folder(home), on_event, pace, finder
         check_finder(finder)
         self._memory, self.history = Memory(self.home), History(self.home)
         self._remote = remote_model(model, base_url)
         self._worker = ThreadPoolExecutor(1, "arm")
-        self._stops, self.working = 0, False
-        self._set_up(SimulatedRig(scene, seed, pace), seed)
+        self._stops, self._began_at, self.working = 0, 0, False
+        self._set_up(
+            RealRig(robot) if isinstance(robot, str | Path) else robot or SimulatedRig(scene, seed, pace), seed
+        )
 
     @property
     def conversation(self) -> Conversation:
@@ -69,6 +80,11 @@ class Assistant:
     @property
     def model(self) -> str:
         return self._remote.name if self._remote else "built-in"
+
+    @property
+    def stopping(self) -> bool:
+        """Whether the request that is running has been stopped, so that a question of it needs no answer."""
+        return self._stops != self._began_at
 
     def chat(self, text: str, images: Sequence[Photo] = ()) -> Reply:
         pictures = _check_request(text, images)
@@ -106,7 +122,7 @@ class Assistant:
     def stop(self) -> None:
         """Halt the arm and drop every request made so far. From any thread."""
         self._stops, self._dialogue.asked = self._stops + 1, None
-        self.rig.robot.stop()
+        self._cell.place.arm.robot.stop()
 
     def reset(self) -> None:
         """The scene as it began, and a new conversation. The memory and the history stay."""
@@ -121,6 +137,8 @@ class Assistant:
 
     def load(self, scene: str | Path, seed: int = 0) -> None:
         """Another scene, and a new conversation."""
+        if self.rig.limits:
+            raise BadInput("A real arm has no scenes to load.")
         old, new = self.rig, SimulatedRig(scene, seed, self._pace)
         self.stop()
         self._in_turn(lambda: self._set_up(new, seed))
@@ -172,12 +190,22 @@ class Assistant:
         self.close()
 
     def _set_up(self, rig: Rig, seed: int) -> None:
-        place = Workplace(
-            rig.robot, rig.referee, self._memory, seed, lambda event: self._dialogue.hear(event), self._finder
-        )
+        helpers = Helpers(self._approve, lambda question: self.ask(question) if self.ask else None, self._see)
+        place = Workplace(rig, self._memory, seed, lambda event: self._dialogue.hear(event), self._finder, helpers)
         recent = lambda name: self.history.records(name=name, most=3)  # noqa: E731
         self.rig, self._cell = rig, Cell(place, VisionReader(self._remote) if self._remote else None, recent)
         self._converse(None)
+
+    def _approve(self, asked: Approval) -> bool | int:
+        if not self.approve:
+            raise Stopped("a real arm moves only when a person approves, and I have nobody to ask")
+        answer = self.approve(asked)
+        if self.stopping:
+            raise Stopped
+        return answer
+
+    def _see(self, question: str, picture: Image.Image) -> bool | None:
+        return VisionReader(self._remote).answer(question, picture) if self._remote else None
 
     def _converse(self, key: str | None) -> None:
         self._dialogue = Dialogue(
@@ -193,13 +221,14 @@ class Assistant:
         stops = self._stops
 
         def driving() -> Done:
-            self.rig.robot.resume()
+            self._cell.place.arm.robot.resume()
             if self._stops != stops:
-                self.rig.robot.stop()
-            self.working = True
+                self._cell.place.arm.robot.stop()
+            self.working, self._began_at = True, stops
             try:
                 return work(lambda: self._stops != stops)
             finally:
+                self._cell.place.arm.robot.let_go()
                 self.working = False
 
         return self._in_turn(driving)

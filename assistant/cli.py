@@ -20,6 +20,7 @@ def _parser() -> argparse.ArgumentParser:
     # With no defaults here, an option means the same before and after the subcommand.
     shared = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument("--scene", help="a built-in scene (kitchen, the default, or faucet) or a scene file")
+    shared.add_argument("--robot", metavar="CELL.toml", help="a real arm, in place of the simulator")
     shared.add_argument("--seed", type=int, help="draws the built-in scene and the search (default 0)")
     shared.add_argument(
         "--home", help="the folder for what is remembered (default: AFFORDANT_HOME, else the platform's data folder)"
@@ -42,7 +43,13 @@ def _parser() -> argparse.ArgumentParser:
     ask.add_argument("--json", action="store_true", help="print the reply and the tool calls as JSON")
     teach = commands.add_parser("teach", parents=[shared], help="learn a new action from a recording")
     teach.add_argument("action", metavar="ACTION", help="its name")
-    teach.add_argument("file", type=Path, metavar="DEMO_FILE", help="poses of the hand, as text or .npy")
+    teach.add_argument(
+        "file",
+        type=Path,
+        nargs="?",
+        metavar="DEMO_FILE",
+        help="poses of the hand; with --robot and none, guide the arm",
+    )
     teach.add_argument("--object", metavar="NAME", help="anchor the motion to a part of this object in the scene")
     teach.add_argument("--click", type=float, nargs=2, metavar=("U", "V"), help="that part's pixel (default: its grip)")
     teach.add_argument("--units", help="of the positions: m (the default), cm, mm or in")
@@ -79,8 +86,15 @@ def _parser() -> argparse.ArgumentParser:
     change.add_argument("--export", nargs=2, metavar=("RECORD", "FILE"), help="an action as .json, .mp4, .webm or .gif")
     change.add_argument("--delete", metavar="CONVERSATION", help="its id, or all")
     history.add_argument("--json", action="store_true", help="print the list as JSON")
+    doctor = commands.add_parser("doctor", parents=[shared], help="check the set-up; nothing moves")
+    doctor.add_argument("--json", action="store_true", help="print the checks as JSON")
+    calibrate = commands.add_parser("calibrate", parents=[shared], help="find a real camera's pose from a board")
+    calibrate.add_argument("--camera", choices=("fixed", "wrist"), help="default: the cell's first")
+    calibrate.add_argument("--board", type=Path, metavar="OUT.pdf", help="only write the board, to print")
+    calibrate.add_argument("--square-mm", type=float, help="the side of its squares (default 35)")
+    calibrate.add_argument("--json", action="store_true", help="print the result as JSON")
     bench = commands.add_parser("bench", parents=[shared], help="measure the published figures")
-    bench.add_argument("suite", metavar="SUITE", help="faucets, paper, kdap, seeing or chat")
+    bench.add_argument("suite", metavar="SUITE", help="faucets, paper, kdap, seeing, chat or real")
     bench.add_argument("--requests", type=Path, metavar="FILE", help="for chat: labelled requests of your own")
     bench.add_argument("--scenes", type=Path, metavar="FOLDER", help="scene files with faucets or vessels of your own")
     bench.add_argument("--full", action="store_true", help="at the size of the published figures")
@@ -97,12 +111,24 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             bench(args)
             return 0
+        if args.command == "doctor":
+            from assistant.doctor import doctor
+
+            return doctor(args)
+        if args.command == "calibrate":
+            from assistant.calibrate_command import calibrate_camera
+
+            return calibrate_camera(args)
+        if "robot" in args and "scene" in args:
+            raise BadInput("Give --robot for a real arm, or --scene for a simulated one, but not both.")
         if args.command == "history":
             from assistant.history_command import history
 
             return history(args)
         settings = {
-            key: getattr(args, key) for key in ("scene", "seed", "home", "model", "base_url", "finder") if key in args
+            key: getattr(args, key)
+            for key in ("scene", "seed", "home", "model", "base_url", "finder", "robot")
+            if key in args
         }
         if args.command in ("locate", "propose"):
             from assistant.picture_commands import run_on_picture

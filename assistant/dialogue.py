@@ -8,11 +8,12 @@ from typing import Any
 from PIL import Image
 
 from assistant.agent import Agent, Reply, Request, acts_in, as_turn
+from assistant.consent import outcome_in
 from assistant.conversation import Conversation
 from assistant.goal_turn import pursue_goal
 from assistant.history import Turn
-from assistant.language.answers import means_yes, verdict, which_one
-from assistant.language.plan import Situation
+from assistant.language.answers import means_yes, which_one
+from assistant.language.plan import Situation, Step
 from assistant.language.understanding import REPLIES, Reading
 from assistant.language.wording import means_stop
 from assistant.recorder import Recorder
@@ -111,6 +112,9 @@ class Dialogue:
     def _run(self, name: str, args: dict[str, Any], request: str | None, stopped: Callable[[], bool]) -> Call:
         if stopped() and name in TOOLS and (TOOLS[name].moves or name == "forget"):
             return Call(name, args, refusal("I was told to stop, so I did not start on this."))
+        if consent := self._cell.place.consent:
+            self._cell.place.arm.robot.let_go()  # so that each call needs consent of its own
+            consent.begin(str(Step(name, args)) if name in RECORDED else "show you an action")
         if name not in RECORDED:
             return run_tool(self._cell, name, args)
         recorder, arm = Recorder(self._rig, request), self._cell.place.arm
@@ -132,7 +136,7 @@ class Dialogue:
         if asked and "needs_confirmation" in asked.result and means_yes(text, asked.tool == "forget"):
             return asked.tool, asked.args | {"confirm": True}
         awaiting = self._cell.place.awaiting
-        if awaiting and not asked and (worked := verdict(text)) is not None:
+        if awaiting and not asked and (worked := outcome_in(text)) is not None:
             return "teach", {"action": awaiting[0], "worked": worked}
         return None
 

@@ -20,14 +20,15 @@ from mcp.server.stdio import stdio_server
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from assistant.api import Assistant
+from assistant.consent import PATIENCE, approval_in, in_words, outcome_in
 from assistant.prompts import MCP_INSTRUCTIONS
 from assistant.report import report
 from assistant.toolbox import TOOLS, offered, refusal, without_persons_arguments
-from tools.errors import AffordantError
+from tools.errors import AffordantError, Stopped
 from tools.events import Event, Picture, Result, Status
+from tools.skills.person import Approval
 
 PICTURES_SENT = 4
-PATIENCE = 300.0  # s for the person's answer
 STOP = types.Tool(
     name="stop",
     description="Halt the arm at once, and cancel the call that is running.",
@@ -40,7 +41,13 @@ class Question:
     """For the person. The client shows it to them; its model has no way to answer."""
 
     text: str
-    answers: queue.SimpleQueue[bool] = field(default_factory=queue.SimpleQueue)
+    choices: tuple[str, ...]
+    answers: queue.SimpleQueue[str] = field(default_factory=queue.SimpleQueue)
+
+    @property
+    def form(self) -> dict[str, Any]:
+        answer = {"type": "string", "title": "Your answer", "enum": list(self.choices)}
+        return {"type": "object", "properties": {"answer": answer}, "required": ["answer"]}
 
 
 @dataclass
@@ -48,6 +55,7 @@ class Job:
     """One call. It outlives its request if the client has to go and ask the person."""
 
     tool: str
+    can_ask: bool = False
     news: asyncio.Queue[Event | Question | Result] = field(default_factory=asyncio.Queue)
     pictures: list[Picture] = field(default_factory=list)
     key: str = field(default_factory=lambda: uuid4().hex)
@@ -101,10 +109,7 @@ class Tools:
             if isinstance(news, Picture):
                 job.pictures = [*job.pictures, news][-PICTURES_SENT:]
             elif isinstance(news, Question):
-                job.asked, form = (
-                    news,
-                    {"type": "object", "properties": {"yes": {"type": "boolean", "title": "Yes"}}, "required": ["yes"]},
-                )
+                job.asked, form = news, news.form
                 if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
                     asking = types.ElicitRequest(
                         params=types.ElicitRequestFormParams(message=news.text, requested_schema=form)
@@ -118,21 +123,21 @@ class Tools:
         return _answer(job, news)
 
     def _start(self, tool: str, args: dict[str, Any], can_ask: bool) -> Job:
-        job, loop = Job(tool), asyncio.get_running_loop()
+        job, loop = Job(tool, can_ask), asyncio.get_running_loop()
         self._jobs.append(job)
 
         def tell(news: Event | Question | Result) -> None:
             if not loop.is_closed():
                 loop.call_soon_threadsafe(job.news.put_nowait, news)
 
-        def ask(text: str) -> bool:
+        def ask(text: str, *choices: str) -> str:
             if not can_ask or job.cancelled:
-                return False
-            tell(question := Question(text))
+                return ""
+            tell(question := Question(text, ("no", "yes", *choices)))
             try:
                 return question.answers.get(timeout=PATIENCE)
             except queue.Empty:
-                return False
+                return ""
 
         def work() -> None:
             with self._turn:  # calls run one at a time, so each hears only its own events
@@ -154,18 +159,24 @@ class Tools:
         threading.Thread(target=work, daemon=True).start()
         return job
 
-    def _call(self, job: Job, args: dict[str, Any], ask: Callable[[str], bool]) -> Result:
+    def _call(self, job: Job, args: dict[str, Any], ask: Callable[..., str]) -> Result:
+        def approve(asked: Approval) -> int:
+            if not job.can_ask:
+                raise Stopped("a real arm needs the person's approval, and this client can't ask them (no elicitation)")
+            return approval_in(ask(in_words(asked), "up to 3 attempts", "up to 10 attempts"))
+
+        self._robot.approve = approve
+        self._robot.ask = lambda question: outcome_in(ask(question, "partly"))
         result = self._robot.call(job.tool, **args).result
-        if result.get("needs_confirmation") and job.tool == "forget" and ask(report(job.tool, result)):
+        if result.get("needs_confirmation") and job.tool == "forget" and ask(report(job.tool, result)) == "yes":
             return self._robot.call(job.tool, **args, confirm=True).result
         return result
 
     def _hear(self, job: Job, answer: Any) -> None:
         question, job.asked = job.asked, None
         if question:
-            question.answers.put(
-                getattr(answer, "action", None) == "accept" and (answer.content or {}).get("yes") is True
-            )
+            accepted = getattr(answer, "action", None) == "accept"
+            question.answers.put(str((answer.content or {}).get("answer", "")) if accepted else "")
 
     def _cancel(self, *jobs: Job) -> None:
         for job in jobs:

@@ -58,6 +58,8 @@ def _looked(result: Result) -> str:
         return f"I have never met a {result['object']}, but it may be the one in the picture."
     x, y, _ = result["position"]
     place = f"The {result['object']} is {x:.2f} m ahead and {abs(y):.2f} m to the {'left' if y > 0 else 'right'}."
+    if result.get("state") == "unknown":
+        return f"{place} I can't tell its state by looking."
     return f"{place} It is {result['state']}{_judged(result)}." if "state" in result else place
 
 
@@ -81,7 +83,9 @@ def _outcome(result: Result) -> str:
     if "needs_choice" in result:
         return f"{result['reason']}?"
     if result.get("needs_verdict"):
-        return f"{result['reason'][0].upper()}{result['reason'][1:]}. Did it? Say yes or no."
+        return (
+            f"{result['reason'][0].upper()}{result['reason'][1:]}. {result.get('question', 'Did it?')} Say yes or no."
+        )
     if not result["success"]:
         what = f" the {result['object']}" if "object" in result else ""
         verb = _verb(result) if result["action"] in ACTIONS else f'do "{_verb(result)}"{" to" if what else ""}'
@@ -98,6 +102,8 @@ def _outcome(result: Result) -> str:
 def _state(result: Result, already: str) -> str:
     name, target = result["object"], result.get("target", "table")
     if result["action"] == "pour":
+        if "balls" not in result:
+            return f"What was in the {name} is in the {target}"
         what = f"The {result['balls']} balls" if result["balls"] > 1 else "The ball" if result["balls"] else "The balls"
         return f"{what} from the {name} {'is' if result['balls'] == 1 else 'are'} {already}in the {target}"
     where = "in or on" if target in (*VESSELS, "drawer", "cabinet") else "on"
@@ -192,11 +198,16 @@ def _recalled(result: Result) -> str:
         when = time.strftime("%H:%M on %d %B", time.localtime(last["time"]))
         return f"My last such action, at {when}, ended so: {report(last['tool'], last['outcome'])}"
     lines = [
-        f"{_count(entry['attempts'], 'attempt')} to {_verb(entry)} a {entry['object']} ({entry['worked']} helped)"
+        f"{_count(entry['attempts'], 'attempt')} to {_verb(entry)} a {entry['object']} ({_helped(entry)})"
         for entry in result["known"]
     ]
     taught = f" You have taught me: {', '.join(result['taught']).replace('_', ' ')}." if result["taught"] else ""
     return (f"I remember {'; '.join(lines)}." if lines else "I remember nothing about that yet.") + taught
+
+
+def _helped(entry: Result) -> str:
+    simulated = {0: "", entry["attempts"]: "; simulated"}.get(entry["simulated"], f"; {entry['simulated']} simulated")
+    return f"{entry['worked']} helped{simulated}"
 
 
 def _forgot(result: Result) -> str:
@@ -215,7 +226,8 @@ def _verb(result: Result) -> str:
 
 
 def _judged(result: Result) -> str:
-    return f", as measured by the {result['judge']}"
+    judge = result["judge"]
+    return ", by your word" if judge == "person" else f", {'by' if 'record' in judge else 'as measured by'} the {judge}"
 
 
 def _count(number: int, noun: str, one: str = "1") -> str:

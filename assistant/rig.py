@@ -6,22 +6,18 @@ from typing import Any, Protocol
 
 from PIL import Image
 
+from tools.cell.workplace import Equipment
 from tools.geometry.pose import Array
-from tools.robot.interface import Robot
+from tools.motion.limits import Limits
+from tools.robot.interface import Cameras
 from tools.robot.sim.referee import SimulatorReferee
 from tools.robot.sim.scene_file import load_scene
 from tools.robot.sim.simulator import Simulator
 from tools.skills.judge import Referee
 
 
-class Rig(Protocol):
+class Rig(Equipment, Protocol):
     facts: dict[str, Any]  # for a record: what it takes to stage the action again
-
-    @property
-    def robot(self) -> Robot: ...
-
-    @property
-    def referee(self) -> Referee: ...
 
     def qpos(self) -> Array:
         """All that a video needs of this moment. The first nine are the arm's joints and fingers."""
@@ -41,7 +37,10 @@ class Rig(Protocol):
 class SimulatedRig:
     def __init__(self, scene: str | Path, seed: int, pace: float | None = None) -> None:
         self.robot = simulator = Simulator(load_scene(scene, seed))
-        self.referee, simulator.pace = SimulatorReferee(simulator), pace
+        self.cameras: Cameras = simulator
+        self.referee: Referee | None = SimulatorReferee(simulator)
+        self.limits: Limits | None = None
+        simulator.pace = pace
         shapes = zlib.crc32(simulator.model.geom_size.round(4).tobytes() + simulator.model.body_pos.round(4).tobytes())
         file = Path(scene).expanduser()
         self.facts: dict[str, Any] = {

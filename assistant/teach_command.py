@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from typing import Any
 
 from assistant.home import home_folder
@@ -9,7 +10,7 @@ from assistant.language.understanding import check_unused
 from assistant.report import report
 from tools.cell.teaching import check_not_same, learn
 from tools.errors import BadInput
-from tools.events import Event, Picture
+from tools.events import Event, Picture, Status
 from tools.motion.recordings import read_recording
 from tools.skills.lessons import Lessons, new_action_name
 
@@ -17,22 +18,30 @@ from tools.skills.lessons import Lessons, new_action_name
 def teach(args: argparse.Namespace, settings: dict[str, Any]) -> int:
     """Prints the result and returns the exit status."""
     name, lessons = new_action_name(args.action), Lessons(home_folder(settings.get("home")))
-    recording, plot = read_recording(args.file, args.units, args.orientation, args.take), lessons.folder / f"{name}.png"
+    plot = lessons.folder / f"{name}.png"
     check_unused(name)
-    check_not_same(args.file, args.replay)
+    if not (args.file or "robot" in settings):
+        raise BadInput("Give a recording's file or, to guide a real arm by hand, --robot cell.toml.")
+    recording = args.file and read_recording(args.file, args.units, args.orientation, args.take)
+    if recording:
+        check_not_same(args.file, args.replay)
 
     def keep_plot(event: Event) -> None:
         if isinstance(event, Picture) and event.name == "replay":
             event.image.save(plot)
+        elif isinstance(event, Status) and not recording:
+            print(event.text, file=sys.stderr)
 
-    if args.object or args.click:
+    if args.object or args.click or not recording:
         from assistant.api import Assistant  # a gesture needs no scene, and so need not wait for one
+        from assistant.terminal import attend
 
         options = {
             key: getattr(args, key) for key in ("file", "object", "click", "units", "orientation", "take", "replay")
         }
         with Assistant(**settings, on_event=keep_plot) as robot:
-            result = robot.call("teach", action=name, **options).result
+            attend(robot)
+            result = robot.call("teach", action=name, by_hand=not recording, **options).result
         if result.get("refused"):
             raise BadInput(result["reason"])
     else:

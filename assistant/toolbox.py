@@ -16,12 +16,12 @@ from tools.cell.naming import is_known
 from tools.cell.orders import check_order
 from tools.cell.practice import Region
 from tools.cell.teaching import check_not_same
-from tools.errors import BadInput, UnknownName
+from tools.errors import BadInput, Stopped, UnknownName
 from tools.events import Result
 from tools.motion.recordings import read_recording
 from tools.perception.names import object_name
 from tools.perception.photos import read_photo
-from tools.skills.lessons import new_action_name
+from tools.skills.lessons import action_name, new_action_name
 from tools.vocabulary import ACTIONS, METHODS, OBJECTS, known_action, split_name
 
 _OBJECT = f"One of: {', '.join(OBJECTS)}; or another name. It may follow left, right, nearest, largest or a colour."
@@ -94,6 +94,8 @@ class Practise(Tool):
     iterations: int | None = Field(None, ge=1, le=100, description="Leave out unless the person gives a number.")
 
     def check(self, cell: Cell) -> dict[str, Any]:
+        if not cell.place.referee.can_reset:
+            raise BadInput("Practice resets the world before each attempt, which only the simulator can.")
         asked = Order(self.object, known_action(split_name(self.object)[0], self.action), self.target, max_attempts=1)
         return self.model_dump(include={"region", "reward", "iterations"}) | {"order": check_order(asked, cell.place)}
 
@@ -150,15 +152,17 @@ class Teach(Tool):
     orientation: str | None = None
     take: int = 1
     replay: Path | None = None
-    worked: bool | None = None
+    worked: bool | Annotated[float, Field(ge=0, le=1)] | None = None
+    by_hand: bool = Field(False, description="Record the person guiding a real arm, in place of a file.")
 
     def check(self, cell: Cell) -> dict[str, Any]:
-        name, recording = new_action_name(self.action), None
-        check_unused(name)
+        name, recording = (new_action_name if self.worked is None else action_name)(self.action), None
+        if self.worked is None:
+            check_unused(name)
         if self.file:
             recording = read_recording(self.file.expanduser(), self.units, self.orientation, self.take)
             check_not_same(self.file, self.replay)
-        return self.model_dump(include={"object", "click", "replay", "worked"}) | {
+        return self.model_dump(include={"object", "click", "replay", "worked", "by_hand"}) | {
             "action": name,
             "recording": recording,
         }
@@ -216,6 +220,8 @@ def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> 
         result = {"planned": True} if dry and tool.moves and not asks else getattr(cell, name)(**checked)
     except BadInput as error:
         result = refusal(str(error))
+    except Stopped as error:  # a camera failed under a tool that only looks
+        result = refusal(f"I could not: {error}.")
     return Call(name, {key: _plain(value) for key, value in args.items()}, result)
 
 

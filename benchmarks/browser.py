@@ -22,7 +22,7 @@ def running_page(*options: str) -> Iterator[tuple[Page, subprocess.Popen[str]]]:
             page = playwright.chromium.launch(executable_path=chromium).new_page(
                 viewport={"width": 1360, "height": 860}
             )
-            page.set_default_timeout(300_000)
+            page.set_default_timeout(120_000)
             page.goto(url)
             yield page, server
         finally:

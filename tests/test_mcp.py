@@ -53,12 +53,12 @@ def test_tools_give_pictures_and_progress_and_can_be_cancelled(tmp_path):
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_only_the_person_confirms_forgetting(tmp_path, mode):
-    memory, answers = Memory(tmp_path / "home"), [False, True]
+    memory, answers = Memory(tmp_path / "home"), ["no", "yes"]
     memory.add("faucet", "turn_on", "simulator", [experience(0)])
 
     async def person(context, params):
         assert params.message.startswith("Shall I forget")
-        return types.ElicitResult(action="accept", content={"yes": answers.pop(0)})
+        return types.ElicitResult(action="accept", content={"answer": answers.pop(0)})
 
     async def use():
         async with client("--scene", tap_scene(tmp_path), mode=mode, elicitation_callback=person) as mcp:

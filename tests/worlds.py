@@ -1,14 +1,19 @@
 """Small scenes for tests, and the truth about a world as an outside scorer would read it."""
 
+import json
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from assistant.bench.trials import saved_world
 from assistant.bench.variations import write_scene
+from tools.motion.arm import Arm
 from tools.robot.sim.scene_file import load_scene
+from tools.robot.sim.simulator import Simulator
 
 COMMAND = str(Path(sys.executable).with_name("affordant"))
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -62,3 +67,19 @@ def place_of(robot, which, seed=0):
     if isinstance(which, str):
         which = [item.name for item in load_scene("kitchen", seed).objects].index(which)
     return positions[model.jnt_qposadr[model.body(f"{which}/").jntadr[0]] :][:3]
+
+
+def cell_file(folder, scene, address, limits="", arm=""):
+    """Its camera is a folder with one frame of the scene."""
+    with closing(Simulator(load_scene(scene, 0))) as simulator:
+        view = Arm(simulator).observe()
+    (frames := folder / "frames").mkdir(exist_ok=True)
+    Image.fromarray(view.colour).save(frames / "1-color.png", compress_level=1)
+    np.save(frames / "1-depth.npy", view.depth)
+    np.savetxt(frames / "camera.txt", view.intrinsics)
+    (folder / "fixed.json").write_text(json.dumps({"camera": "fixed", "matrix": view.T_world_camera.tolist()}))
+    camera = '[camera.fixed]\nfolder = "frames"\npose = "fixed.json"'
+    (path := folder / "cell.toml").write_text(
+        f'[arm]\naddress = "{address}"\nrealtime = false\n{arm}\n{camera}\n[limits]\n{limits}\n'
+    )
+    return path

@@ -25,5 +25,8 @@ class GaveUp(AffordantError):
 
 
 class Stopped(AffordantError):
-    def __init__(self) -> None:
-        super().__init__("I was told to stop")
+    """The arm has halted, and stays so until the next request. The message is a clause that gives the reason."""
+
+    def __init__(self, reason: str | None = None) -> None:
+        super().__init__(reason or "I was told to stop")
+        self.reason = reason

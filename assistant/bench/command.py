@@ -9,6 +9,7 @@ from assistant.bench.chat import bench_chat
 from assistant.bench.faucets import bench_faucets
 from assistant.bench.kdap import bench_kdap
 from assistant.bench.paper import bench_paper
+from assistant.bench.real import bench_real
 from assistant.bench.seeing import bench_seeing
 from assistant.bench.setup import Setup
 from tools.errors import BadInput, UnknownName
@@ -21,6 +22,7 @@ SUITES = {
     "kdap": bench_kdap,
     "seeing": bench_seeing,
     "chat": bench_chat,
+    "real": bench_real,
 }
 FIRST_SEED = 80_000  # the design was tuned on seeds under 1,000
 
@@ -36,7 +38,7 @@ def bench(args: Namespace) -> None:
         objects = load_scene(scene, 0).objects
         if suite == "kdap" and (objects[0].fixed or (objects[0].balls and len(objects) < 2)):
             raise BadInput(f"{scene} must list a free vessel first and then, if that has balls, a bowl.")
-        if suite in ("faucets", "paper") and not any(item.joints for item in objects):
+        if suite in ("faucets", "paper", "real") and not any(item.joints for item in objects):
             raise BadInput(f"{scene} has no joint to score.")
     try:
         out.mkdir(parents=True, exist_ok=True)
@@ -48,4 +50,4 @@ def bench(args: Namespace) -> None:
         Setup(scenes, args.full, seed, out, given.get("model"), given.get("base_url"), args.requests)
     )
     print(json.dumps([asdict(figure) for figure in figures], indent=1) if args.json else "\n".join(map(str, figures)))
-    print(f"Judged by the simulator. Intervals are 95%. Plots are in {out}.", file=sys.stderr)
+    print(f"Scored by the simulator. Intervals are 95%. Plots are in {out}.", file=sys.stderr)

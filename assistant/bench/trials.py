@@ -15,6 +15,7 @@ import numpy as np
 from tqdm import tqdm
 
 from assistant.api import Assistant
+from tools.events import Result
 from tools.geometry.pose import Array
 from tools.robot.sim.scene_file import load_scene
 
@@ -54,7 +55,7 @@ def run_in_order(trials: Sequence[Trial]) -> list[Run]:
         for trial in trials:
             with Assistant(trial.scene, trial.seed, home) as robot:
                 robot.warm_up()
-                runs += [_run(robot, trial, action) for action in trial.actions]
+                runs += [run_action(robot, trial, action)[0] for action in trial.actions]
     return runs
 
 
@@ -79,18 +80,23 @@ def scored_joints(model: mujoco.MjModel, trial: Trial) -> list[int]:
     return [model.joint(f"{i}/{name}").id for name in item.joints]
 
 
-def _run(robot: Assistant, trial: Trial, action: str) -> Run:
+def openness(robot: Assistant, trial: Trial) -> float:
+    model, qpos = saved_world(robot)
+    low, high = model.jnt_range[joints := scored_joints(model, trial)].T
+    return float(np.max((qpos[model.jnt_qposadr[joints]] - low) / (high - low)))
+
+
+def run_action(robot: Assistant, trial: Trial, action: str) -> tuple[Run, Result]:
     (model, before), began = saved_world(robot), time.monotonic()
     result = robot.call(
         "act", object=trial.object, action=action, method=trial.method, max_attempts=MAX_ATTEMPTS
     ).result
     seconds, (_, after), joints = time.monotonic() - began, saved_world(robot), scored_joints(model, trial)
-    low, high = model.jnt_range[joints].T
-    opened = np.max((after[model.jnt_qposadr[joints]] - low) / (high - low))
+    opened = openness(robot, trial)
     done = opened > 0.9 if action in ("turn_on", "open") else opened < 0.1
     hinges = np.flatnonzero(model.jnt_type == int(mujoco.mjtJoint.mjJNT_HINGE))[7:]
     others = model.jnt_qposadr[np.setdiff1d(hinges, joints)]
-    return Run(
+    run = Run(
         trial,
         action,
         success=bool(done and result["attempts"]),
@@ -101,3 +107,4 @@ def _run(robot: Assistant, trial: Trial, action: str) -> Run:
         robot_seconds=result.get("robot_seconds", 0.0),
         seconds=seconds,
     )
+    return run, result

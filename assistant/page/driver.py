@@ -2,18 +2,25 @@
 
 import html
 import logging
+import queue
 import threading
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import gradio as gr
+from PIL import Image
 
 from assistant.api import Assistant
+from assistant.consent import APPROVING, JUDGING, PATIENCE, approval_in, outcome_in
 from assistant.language.wording import means_stop
+from assistant.remote_model import without_keys
 from tools.errors import AffordantError
 from tools.events import Status
 from tools.perception.photos import Photo
+from tools.skills.person import Approval
 
 HALTING = 3.0  # s that a request which began with "stop" waits for the last one to end
 
@@ -22,6 +29,9 @@ class Driver:
     def __init__(self, robot: Assistant) -> None:
         self.robot, self._working, self._tab = robot, threading.Lock(), None
         self.finished = 0  # requests
+        self.question: Literal["approval", "outcome"] | None = None  # that a real arm is waiting on
+        self._answers = queue.SimpleQueue[str]()
+        robot.approve, robot.ask = self._approve, self._ask
 
     @property
     def busy(self) -> bool:
@@ -32,6 +42,8 @@ class Driver:
         halts = means_stop(text, self.busy)
         if halts:
             self.robot.stop()
+        elif self.question and text.strip() and not photos:
+            return self.answer(tab, text)
 
         def chat() -> None:
             try:
@@ -41,6 +53,13 @@ class Driver:
                     Path(upload).unlink(missing_ok=True)
 
         return self.start(tab, chat, HALTING * halts) if text.strip() or photos else True
+
+    def answer(self, tab: str | None, text: str) -> bool:
+        if self.question and tab != self._tab:
+            gr.Warning("Only the tab that made the request can answer. Any tab can press Stop.")
+            return False
+        self._answers.put(text)
+        return True
 
     def call(self, tab: str | None, tool: str, args: dict[str, Any]) -> None:
         self.start(tab, lambda: self.robot.call(tool, **args))
@@ -69,6 +88,26 @@ class Driver:
         """Nobody is watching what that tab asked for any more."""
         if self.busy and tab == self._tab:
             self.robot.stop()
+
+    def _approve(self, asked: Approval) -> int:
+        return approval_in(self._wait_for("approval", f"{asked.text} {APPROVING}", asked.picture))
+
+    def _ask(self, question: str) -> float | None:
+        return outcome_in(self._wait_for("outcome", f"{question} {JUDGING}"))
+
+    def _wait_for(self, kind: Literal["approval", "outcome"], text: str, picture: Image.Image | None = None) -> str:
+        """No answer is a no. A click that came before the question answers nothing."""
+        conversation, until, self._answers = self.robot.conversation, time.monotonic() + PATIENCE, queue.SimpleQueue()
+        self.question, answer = kind, ""
+        conversation.say("assistant", text, picture)
+        conversation.show(Status("Waiting for your answer"))
+        while not (answer or self.robot.stopping) and time.monotonic() < until:
+            with suppress(queue.Empty):
+                answer = self._answers.get(timeout=0.05)
+        self.question = None
+        conversation.say("user", without_keys(answer) or "(no answer)")
+        conversation.show(Status("Working"))
+        return answer
 
     def _run(self, work: Callable[[], object]) -> None:
         try:

@@ -15,6 +15,7 @@ from assistant.page.teach_panel import teach_panel
 from assistant.prompts import LANGUAGE
 from assistant.rig import Rig
 
+ANSWERS = {"approval": ("Yes", "Up to 3 attempts", "No"), "outcome": ("Yes", "Partly", "No")}
 REFRESH = 0.25  # s
 POLLED: dict[str, Any] = QUIET | {"queue": False}
 AT_ONCE: dict[str, Any] = QUIET | {"queue": False, "trigger_mode": "multiple"}
@@ -55,6 +56,8 @@ def lay_out(driver: Driver, base_url: str | None, exports: Path) -> gr.Blocks:
                     buttons=[],
                     placeholder=about,
                 )
+                with gr.Row(visible=False) as asking:
+                    answers = [gr.Button(text, variant="primary", min_width=80) for text in ANSWERS["approval"]]
                 request = gr.Textbox(
                     label="Request",
                     show_label=False,
@@ -76,9 +79,10 @@ def lay_out(driver: Driver, base_url: str | None, exports: Path) -> gr.Blocks:
                     buttons=[],
                     format="jpeg",
                     elem_id="goals",
+                    visible=not robot.rig.limits,
                     interactive=False,
                 )
-                loaded = scene_panel(driver, blocks.load)
+                loads = [] if robot.rig.limits else [scene_panel(driver, blocks.load).then]
                 teach_panel(driver)
                 memory_panel(driver, finished.change)
                 history_panel(driver, finished.change, exports)
@@ -88,8 +92,23 @@ def lay_out(driver: Driver, base_url: str | None, exports: Path) -> gr.Blocks:
             conversation, busy = robot.conversation, driver.busy
             if last == (now := (conversation.key, conversation.version, busy, driver.finished)):
                 return gr.skip()
-            doing = html_safe(conversation.status if busy else f"Ready. Chat model: {robot.model}")
-            return now, messages(conversation), f'<div id="status" role="status">{doing}</div>', driver.finished
+            doing = html_safe(
+                conversation.status
+                if busy
+                else f"{'A real arm' if robot.rig.limits else 'The simulator'} is ready. Chat model: {robot.model}"
+            )
+            line, question = f'<div id="status" role="status">{doing}</div>', driver.question
+            return (
+                now,
+                messages(conversation),
+                line,
+                driver.finished,
+                gr.update(visible=bool(question)),
+                ANSWERS[question or "approval"][1],
+            )
+
+        def answer(text: str, tab: gr.Request) -> None:
+            driver.answer(tab.session_hash, text)
 
         def send(text: str, tab: gr.Request) -> None:
             driver.say(tab.session_hash, text)
@@ -106,14 +125,16 @@ def lay_out(driver: Driver, base_url: str | None, exports: Path) -> gr.Blocks:
         def leave(tab: gr.Request) -> None:
             driver.leave(tab.session_hash)
 
-        shown = [seen, chat, status, finished]
+        shown = [seen, chat, status, finished, asking, answers[1]]
         gr.on([blocks.load, gr.Timer(REFRESH).tick], refresh, seen, shown, **POLLED)
         request.submit(submit, request, request, trigger_mode="multiple", **QUIET)
+        for button in answers:
+            button.click(answer, button, **QUIET)
         for button in examples:
             button.click(send, button, **QUIET)
         upload.upload(send_uploads, [request, upload], request, **QUIET)
         goals.select(send_goal, **QUIET)
-        for event in (blocks.load, loaded.then):
+        for event in (blocks.load, *loads):
             event(lambda: goals_of(robot.rig), None, goals, **QUIET)
         stop.click(robot.stop, **AT_ONCE)
         reset.click(lambda: driver.interrupt(robot.reset), **QUIET)

@@ -63,7 +63,7 @@ def memory_panel(driver: Driver, changed: Callable[..., Any]) -> None:
 
     def listed() -> str:
         known = driver.robot.remembered()
-        rows = [("object", "action", "attempts", "helped"), *(each.values() for each in known["attempts"])]
+        rows = [("object", "action", "attempts", "helped", "simulated"), *(each.values() for each in known["attempts"])]
         cells = "".join(f"<tr>{''.join(f'<td>{html_safe(cell)}</td>' for cell in row)}</tr>" for row in rows)
         lists = (
             f"<p>{title}: {html_safe(', '.join(known[key]) or 'none')}.</p>"
@@ -77,10 +77,10 @@ def memory_panel(driver: Driver, changed: Callable[..., Any]) -> None:
 def history_panel(driver: Driver, changed: Callable[..., Any], exports: Path) -> None:
     robot = driver.robot
     with gr.Accordion("History", open=False) as panel:
-        conversation = gr.Dropdown(label="Conversation", filterable=False, allow_custom_value=True)
+        conversation = gr.Dropdown(label="Conversation", allow_custom_value=True)
         with gr.Row():
             new, delete = gr.Button("New conversation", size="sm"), gr.Button("Delete this conversation", size="sm")
-        record = gr.Dropdown(label="Action", filterable=False, allow_custom_value=True)
+        record = gr.Dropdown(label="Action", allow_custom_value=True)
         with gr.Row():
             buttons = {
                 ending: gr.Button(f"Export as {kind}", size="sm")

@@ -63,7 +63,12 @@ def _app(driver: Driver, base_url: str | None, cache: Path) -> FastAPI:
         before, until = robot.rig.qpos(), time.monotonic() + IDLE_FRAME
         while robot.rig.qpos() is before and time.monotonic() < until:
             time.sleep(0.005)
-        robot.snapshot("audience").save(jpeg := io.BytesIO(), "JPEG", quality=88)
+        if robot.rig.limits:  # encoding takes time from the thread that steers a real arm
+            time.sleep(0.1)
+        try:
+            robot.snapshot("audience").save(jpeg := io.BytesIO(), "JPEG", quality=88)
+        except AffordantError as error:
+            return Response(str(error), 503, media_type="text/plain")
         return Response(jpeg.getvalue(), media_type="image/jpeg", headers={"Cache-Control": "no-store"})
 
     @app.get("/pictures/{key}.jpg")

@@ -56,6 +56,7 @@ def teach_panel(driver: Driver) -> None:
             orientation = gr.Dropdown([FROM_FILE, *ORIENTATIONS], label="Orientation")
             take = gr.Number(1, label="Take", precision=0, minimum=1, min_width=80)
         save = gr.Button("Save the action", variant="primary")
+        by_hand = gr.Button("Or record me guiding the arm", visible=bool(robot.rig.limits))
 
     def afresh() -> tuple[Image.Image, None]:
         return robot.snapshot(), None
@@ -82,8 +83,12 @@ def teach_panel(driver: Driver) -> None:
         recorded = {"file": file, "click": click, "take": take, **stated} if file else {}
         driver.call(tab.session_hash, "teach", {"action": name, **recorded})
 
+    def record(name: str, click: list[int] | None, tab: gr.Request) -> None:
+        driver.call(tab.session_hash, "teach", {"action": name, "click": click, "by_hand": True})
+
     gr.on([panel.expand, clear.click], afresh, None, [view, click], **QUIET)
     view.select(mark, None, [view, click], **QUIET)
+    by_hand.click(record, [name, click], **QUIET)
     christen.click(name_it, [called, click], **QUIET)
     hold.click(take_hold, click, **QUIET)
     save.click(teach, [name, click, file, units, orientation, take], **QUIET)

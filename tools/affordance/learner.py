@@ -52,6 +52,9 @@ class Touch:
     motion: Arc | None = None  # how far the part was followed, if at all
     width: float = 0.0  # m between the pads
     loose: tuple[Array, ...] = ()  # directions in which it gave but wasn't followed
+    at_stop: bool = False  # the part resisted the full effort, where it was left
+    sprang: bool = False  # it drew the hand back when the arm relaxed
+    puts_back: bool = False
 
     @property
     def travel(self) -> float:

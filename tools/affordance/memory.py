@@ -16,6 +16,7 @@ from tools.geometry.pose import Array, unit
 
 FORMAT_VERSION = 1
 APPLICATION_ID = 0x41464644  # "AFFD"
+REAL = "real: "  # before the judge's name, unless the attempt was simulated
 UNIT = 1e-4  # m: shapes are stored as little-endian int16 multiples of this
 _SCHEMA = """CREATE TABLE attempts (
     id INTEGER PRIMARY KEY, time REAL NOT NULL, object TEXT NOT NULL, action TEXT NOT NULL, judge TEXT NOT NULL,
@@ -56,10 +57,20 @@ class Memory:
             return [_decode(*database.execute(query, (key,)).fetchone()) for key in sorted(chosen)]
 
     def summary(self, name: str | None = None) -> list[dict[str, object]]:
-        query = f"SELECT object, action, count(*), sum(worked) FROM attempts WHERE {_MATCHING} GROUP BY 1, 2"
+        query = f"""SELECT object, action, count(*), sum(worked), sum(judge NOT LIKE '{REAL}%')
+            FROM attempts WHERE {_MATCHING} GROUP BY 1, 2"""
         with self._transaction() as database:
             rows = database.execute(query, {"object": name}).fetchall()
-        return [dict(zip(("object", "action", "attempts", "worked"), row, strict=True)) for row in rows]
+        return [dict(zip(("object", "action", "attempts", "worked", "simulated"), row, strict=True)) for row in rows]
+
+    def overrule(self, name: str, action: str, since: float) -> None:
+        """The attempts that seemed to help did not, by the person's word."""
+        with self._transaction(write=True) as database:
+            database.execute(
+                "UPDATE attempts SET gain = 0, worked = 0, judge = ? "
+                "WHERE object = ? AND action = ? AND time >= ? AND worked",
+                (REAL + "person", name, action, since),
+            )
 
     def forget(self, name: str | None = None) -> int:
         with self._transaction(write=True) as database:

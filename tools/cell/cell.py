@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 from scipy.special import expit
 
+from tools.cell.by_hand import record_by_hand
 from tools.cell.errand import Order
 from tools.cell.goals import GoalReader, infer_goal
 from tools.cell.guiding import find_part, nudge, take_hold
@@ -65,7 +66,7 @@ class Cell:
             judge = place.referee.judge(name, forward, survey.points)
             done, reached = judge.progress(), STATE_AFTER[forward]
             state = reached if done > SUCCESS else STATE_AFTER[back] if done < 1 - SUCCESS else f"partly {reached}"
-            result |= {"state": state, "judge": judge.name}
+            result |= {"state": state if judge.sure else "unknown", "judge": judge.name}
         return result
 
     def name_object(self, name: str, click: Sequence[float]) -> Result:
@@ -149,7 +150,8 @@ class Cell:
         object: str | None,
         click: Sequence[float] | None,
         replay: Path | None,
-        worked: bool | None,
+        worked: float | None,
+        by_hand: bool,
     ) -> Result:
         """A new action from a recording, or from the guided steps; or, with `worked`, the verdict on its last try."""
         place, guidance = self.place, self.place.guidance
@@ -158,15 +160,16 @@ class Cell:
                 raise BadInput(f"No try of {action} is waiting for a verdict.")
             (_, hear), place.awaiting, place.unsaved = place.awaiting, None, None
             hear(worked)
-            return {"success": True, "action": action, "worked": worked, "judge": "person"} | (
+            return {"success": True, "action": action, "worked": worked > SUCCESS, "judge": "person"} | (
                 {"not_remembered": place.unsaved} if place.unsaved else {}
             )
-        if recording:
+        if recording or by_hand:
             part, T = None, pose()
             try:
                 if object or click:
                     part, T, survey = find_part(place, object, click)
                     survey.go_home()
+                recording = recording or record_by_hand(place, part is not None)
             except (GaveUp, Stopped) as error:
                 return {"success": False, "action": action, "reason": str(error)}
             return learn(place.lessons, action, recording, place.emit, replay, part, T[:3, :3])
@@ -240,6 +243,7 @@ class Cell:
                 "known": count,
             }
         self.place.awaiting = None
+        self.place.fittings.forget(name)
         for forgotten in [name] if name else list(self.place.known):
             self.place.known.pop(forgotten, None)
         return {"success": True, "object": name, "forgotten": self.place.memory.forget(name)}

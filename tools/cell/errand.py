@@ -1,13 +1,15 @@
 """One `act`, from the first look to the last measurement."""
 
+import time
 from dataclasses import dataclass
+from functools import partial
 
 from tools.cell.workplace import Workplace
 from tools.errors import GaveUp, Stopped
 from tools.events import Attempted, Result
 from tools.perception.choosing import Ambiguous
 from tools.skills.attempts import Attempt, AttemptLoop
-from tools.skills.judge import SUCCESS, Judge
+from tools.skills.judge import SUCCESS, Hear, Judge, Unsure
 
 
 @dataclass(frozen=True)
@@ -48,14 +50,20 @@ class Errand:
     def run(self) -> Result:
         place, order, reason = self.place, self.order, None
         began, place.arm.peak_force, place.unsaved = place.arm.robot.state().time, 0.0, None
+        started = time.time()
         try:
             self.work()
         except (GaveUp, Stopped) as error:
             reason = str(error)
             self.notes |= {"needs_choice": error.name} if isinstance(error, Ambiguous) else {}
+            if isinstance(error, Unsure):
+                self.notes |= {"needs_verdict": True, "question": error.question}
+                place.awaiting = order.action, partial(_pass_on, error.hearers)
         progress = self.judge.progress() if self.judge else 0.0
         # A stopped hand may still be holding the part, and only a part that stays put counts.
         success = progress > SUCCESS and not reason
+        if success and place.consent and self.judge:
+            place.awaiting = order.action, partial(self._overrule, self.judge, started)
         result = {
             "success": success,
             "object": order.object,
@@ -84,6 +92,12 @@ class Errand:
             Attempted(self.attempts, self.order.max_attempts, attempt.progress, attempt.success, attempt.note)
         )
 
+    def _overrule(self, judge: Judge, since: float, answer: float) -> None:
+        if answer < SUCCESS:
+            judge.overrule()
+            self.place.known.pop(str(self.order.object), None)
+            self.place.memory.overrule(str(self.order.object), self.order.action, since)
+
     def _why_not(self, progress: float) -> str:
         if self.attempts == 0:
             return "I can't reach any part of it"
@@ -91,3 +105,8 @@ class Errand:
             "nothing that I tried made any progress" if progress < 0.05 else f"it got only {progress:.0%} of the way"
         )
         return outcome if self.exhausted else f"{outcome}, and I have no places left to try"
+
+
+def _pass_on(hearers: list[Hear], answer: float) -> None:
+    for hear in hearers:
+        hear(float(answer), "person")

@@ -91,7 +91,8 @@ def _compare(
 
     def openness(name: str) -> float:
         mask = next(each.mask for each in seen if each.name == name)
-        return place.referee.judge(name, FITTINGS[name][0], view.points[mask & view.valid]).progress()
+        judge = place.referee.judge(name, FITTINGS[name][0], view.points[mask & view.valid])
+        return judge.progress() if judge.sure else 0.5
 
     changes = [each for each in find_changes(view, seen, diff) if not (each.slight and openness(each.object) > 0.5)]
     reading = Reading(related=True)
@@ -104,7 +105,7 @@ def _compare(
         elif call := _call_for(change, openness):
             reading.calls.append(call)
         else:
-            reading.unclear.append(f"the {change.object} differs, but stands half open, so I can't tell which way")
+            reading.unclear.append(f"the {change.object} differs, but may stand half open, so I can't tell which way")
     differing = {split_name(change.object)[0] for change in changes}
     reading.hidden = [each.name for each in seen if diff.arm[each.mask].mean() > 0.5 and each.name not in differing]
     held = place.carrier.held

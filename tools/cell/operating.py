@@ -16,7 +16,7 @@ from tools.events import Status
 from tools.geometry.pose import Array
 from tools.skills.attempts import Attempt
 from tools.skills.feel import Feel
-from tools.skills.judge import SUCCESS
+from tools.skills.judge import SUCCESS, Unsure
 from tools.skills.survey import Survey
 from tools.skills.v_stroke import VStroke
 
@@ -31,14 +31,25 @@ class Operating(Errand):
         name = str(self.order.object)
         job = self.place.begin(name, self.order.action, self.order.which)
         self.judge, self.loop = job.judge, job.loop
+        job.judge.check()
         if job.judge.progress() > SUCCESS:
             return
-        for attempt in islice(attempts_by(self.order.method, job, self.place.known[name]), self.order.max_attempts):
-            self.announce(attempt)
-            if attempt.success:
-                job.survey.go_home()
-                if job.judge.progress() > SUCCESS:  # the arm may have brushed it on the way
-                    break
+        known = self.place.known[name]
+        if self.place.consent:
+            if not known.last_helpful and (stored := self.place.fittings.at(name, job.survey.points)) and stored.last:
+                known.last_action, known.last_helpful = stored.last.action, stored.last.touch
+            self.place.expect_contact(_likeliest_contact(job, known))
+        try:
+            for attempt in islice(attempts_by(self.order.method, job, known), self.order.max_attempts):
+                self.announce(attempt)
+                if attempt.success:
+                    job.survey.go_home()
+                    job.judge.check()
+                    if job.judge.progress() > SUCCESS:  # the arm may have brushed it on the way
+                        break
+        except Unsure:  # the person has to see it to answer
+            job.survey.go_home()
+            raise
         job.survey.go_home()
 
 
@@ -55,6 +66,14 @@ def proposer(action: str, survey: Survey) -> Callable[[Array], list[Tip]]:
         return find_tips(points, survey.obstacles.hidden_share)
 
     return propose
+
+
+def _likeliest_contact(job: Job, known: Acquaintance) -> Array:
+    """From the fixed view alone."""
+    if known.last_action != job.action and known.last_helpful and known.last_helpful.T_world_hand is not None:
+        return known.last_helpful.T_world_hand[:3, 3]
+    tips = proposer(job.action, job.survey)(job.survey.points)
+    return max(tips, key=lambda tip: tip.promise).point if tips else job.survey.points.mean(axis=0)
 
 
 def _search(job: Job, known: Acquaintance, without: str | None) -> Iterator[Attempt]:

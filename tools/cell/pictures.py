@@ -25,6 +25,15 @@ def mask_picture(view: Observation, sighting: Sighting) -> Image.Image:
     return _close_up(picture, sighting.box)
 
 
+def contact_picture(view: Observation, point: Array) -> Image.Image:
+    """For the person to approve."""
+    u, v = view.project(point[None])[0][0].clip(0, view.depth.shape[::-1]).astype(int).tolist()
+    picture = Image.fromarray(view.colour)
+    for colour, width in (("white", 6), ("red", 3)):
+        ImageDraw.Draw(picture).circle((u, v), 14 + width // 2, outline=colour, width=width)
+    return _close_up(picture, (u - 120, v - 120, u + 120, v + 120))
+
+
 def change_picture(now: np.ndarray, goal: Array, where: Mask) -> Image.Image:
     """The two side by side, close up, with what differs outlined."""
     edge, both = (

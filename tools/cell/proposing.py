@@ -10,7 +10,7 @@ from scipy.special import expit
 from tools.affordance.handles import find_handles
 from tools.affordance.learner import PITCH, Pinch, Touch
 from tools.affordance.lips import find_lips
-from tools.affordance.memory import Memory
+from tools.affordance.memory import REAL, Memory
 from tools.affordance.notebook import Notebook
 from tools.affordance.pinches import opening_for
 from tools.affordance.search import TRUST
@@ -49,7 +49,10 @@ def propose(view: Observation, mask: Mask, name: str, action: str, memory: Memor
         return []
     points = points if name in FITTINGS else main_piece(points, 5 * PITCH)  # a mask's edge spills onto what is behind
     obstacles, kinematics = Obstacles([view], points, reach=np.inf), Kinematics()
-    recall, keep = partial(memory.similar, action), lambda experience: memory.add(name, action, "person", [experience])
+    recall, keep = (
+        partial(memory.similar, action),
+        lambda experience: memory.add(name, action, REAL + "person", [experience]),
+    )
     if action not in STATE_AFTER:
         search = SubpartSearch(shown(action).subpart, np.random.default_rng(0), recall, keep)
         proposals = find_lips(points) if action == "pour" else roomy_pinches(kinematics, obstacles, points)

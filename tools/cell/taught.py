@@ -19,7 +19,7 @@ from tools.motion.paths import plan_path
 from tools.motion.transit import plan_route
 from tools.robot import panda
 from tools.skills.anchored import LONGEST, Anchored, like_parts, seconds_in_contact
-from tools.skills.judge import Told
+from tools.skills.judge import SUCCESS, Told
 from tools.skills.lessons import Lesson, Part
 
 # Where a gesture may start when it doesn't fit from home, where the arm is folded: the hand ahead and pointing down.
@@ -101,7 +101,7 @@ class OnPart(Errand):
                 raise GaveUp("I find no such part from which the motion stays clear, and within my reach and limits")
             self.announce(attempt)
             if attempt.outcome.touch.T_world_hand is not None:
-                place.awaiting = self._lesson.name, partial(search.tell, part)
+                place.awaiting = self._lesson.name, partial(_hear, search, part)
                 self.notes |= {"needs_verdict": True, "judge": "person"}
                 raise GaveUp(f"{attempt.note}, and only you can tell whether that worked")
             search.tell(part, False)
@@ -111,3 +111,7 @@ class OnPart(Errand):
         self.place.emit(
             Picture("heat_map", "Where it is like the part that you showed me, and the frame that I chose.", picture)
         )
+
+
+def _hear(search: SubpartSearch, part: Array, answer: float) -> None:
+    search.tell(part, answer > SUCCESS)

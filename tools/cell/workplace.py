@@ -4,33 +4,40 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Protocol
 
 import numpy as np
+from PIL import Image
 
 from tools.affordance.cem import CEM
 from tools.affordance.experience import Experience
 from tools.affordance.learner import Touch
-from tools.affordance.memory import Memory
+from tools.affordance.memory import REAL, Memory
 from tools.affordance.notebook import Notebook
 from tools.cell.job import Job
-from tools.cell.pictures import mask_picture
+from tools.cell.pictures import contact_picture, mask_picture
 from tools.database import UnusableFile
 from tools.errors import GaveUp
 from tools.events import Listener, Picture, Status
 from tools.geometry.camera import Observation
 from tools.geometry.pose import Array, pose, transform
 from tools.motion.arm import Arm
+from tools.motion.guarded import Guarded
+from tools.motion.limits import Limits
 from tools.motion.obstacles import Obstacles
 from tools.perception.eyes import Eyes, default_eyes
 from tools.perception.names import Names
 from tools.perception.sighting import Sighting, overlap
-from tools.robot.interface import Robot
+from tools.robot.interface import Cameras, Robot
 from tools.skills.attempts import AttemptLoop
 from tools.skills.carry import Carrier
 from tools.skills.judge import Judge, Referee
+from tools.skills.known_fittings import KnownFittings
 from tools.skills.lessons import Lessons, Part
+from tools.skills.person import Approve, Ask, Consent
 from tools.skills.put_down import put_down
 from tools.skills.retreat import go_home, withdraw
+from tools.skills.sensing import See, SensingReferee
 from tools.skills.survey import Survey
 from tools.vocabulary import FITTINGS, OBJECTS
 
@@ -59,15 +66,47 @@ class Guidance:
     T_world_part: Array = field(default_factory=pose)
 
 
+class Equipment(Protocol):
+    @property
+    def robot(self) -> Robot: ...
+
+    @property
+    def cameras(self) -> Cameras: ...
+
+    @property
+    def referee(self) -> Referee | None:
+        """None where no simulator knows the truth."""
+
+    @property
+    def limits(self) -> Limits | None:
+        """Of a real arm, which then also needs consent."""
+
+
+@dataclass(frozen=True)
+class Helpers:
+    """Whom a real cell can ask."""
+
+    approve: Approve
+    ask: Ask
+    see: See
+
+
 class Workplace:
     def __init__(
-        self, robot: Robot, referee: Referee, memory: Memory, seed: int, emit: Listener, finder: str = "auto"
+        self, rig: Equipment, memory: Memory, seed: int, emit: Listener, finder: str, helpers: Helpers
     ) -> None:
+        robot, self.ask = rig.robot, helpers.ask
+        self.consent: Consent | None = None
+        self.fittings = KnownFittings(memory.path.parent)
+        if rig.limits:
+            self.consent = Consent(helpers.approve, self._marked)
+            robot = Guarded(robot, rig.limits, self.consent.to_move)
+        self.referee = rig.referee or SensingReferee(self.fittings, lambda: self.carrier, helpers.ask, helpers.see)
         self.lessons, self.names, self.finder = Lessons(memory.path.parent), Names(memory.path.parent), finder
         self.unconfirmed: tuple[Observation, Sighting] | None = None  # a guess that the person has been asked about
-        self.awaiting: tuple[str, Callable[[bool], None]] | None = None  # an action, and who hears whether it worked
+        self.awaiting: tuple[str, Callable[[float], None]] | None = None  # an action, and who hears whether it worked
         self.guidance: Guidance | None = None
-        self.arm, self.referee, self.memory, self._seed, self.emit = Arm(robot), referee, memory, seed, emit
+        self.arm, self.memory, self._seed, self.emit = Arm(robot, rig.cameras, rig.limits), memory, seed, emit
         self.unsaved: str | None = None  # why the memory refused an attempt
         self.start_afresh()
 
@@ -77,6 +116,7 @@ class Workplace:
         self.known: defaultdict[str, Acquaintance] = defaultdict(Acquaintance)
         self.carrier = Carrier(self.arm)
         self.guidance = self.awaiting = None
+        self._seen_last: Observation | None = None
         self._worked_on: tuple[str, Survey] | None = None
 
     @property
@@ -125,10 +165,13 @@ class Workplace:
 
     def surroundings(self) -> Obstacles:
         held = self.carrier.held
-        return held.obstacles if held else Obstacles([self.arm.observe()], self.arm.position[None])
+        return (
+            held.obstacles if held else Obstacles([self.arm.observe()], self.arm.position[None], limits=self.arm.limits)
+        )
 
     def sight(self, name: str, view: Observation, show: bool = True, which: Sequence[str] = ()) -> Sighting:
         self.emit(Status(f"Looking for the {name}"))
+        self._seen_last = view
         instead = self._by_name(name, view) or (None if name in OBJECTS else [])
         if not instead and name in OBJECTS and self.finder not in ("auto", "examples"):
             instead = [self.eyes.outline_box(view, box) for box in self.eyes.ground(view, name, self.finder)[:6]]
@@ -159,6 +202,10 @@ class Workplace:
         """While something is held, the scene as it was seen before the arm came into the picture."""
         return self.carrier.held.view if self.carrier.held else self.arm.observe()
 
+    def _marked(self, point: Array | None) -> Image.Image:
+        seen = self._seen_last or self.arm.observe()
+        return Image.fromarray(seen.colour) if point is None else contact_picture(seen, point)
+
     def _last_seen(self, name: str) -> Array | None:
         on = self._worked_on
         return on[1].points if on and on[0] == name else self.carrier.last_seen.get(name)
@@ -176,15 +223,26 @@ class Workplace:
 
     def survey(self, name: str, show: bool = True, which: Sequence[str] = ()) -> tuple[Sighting, Survey]:
         view = self.arm.observe()
-        sighting = self.sight(name, view, show, which)
+        try:
+            sighting = self.sight(name, view, show, which)
+        except NotFound:
+            if not self.arm.cameras.calibration_error:
+                raise
+            self.arm.correct_fixed_camera()  # a tilted counter cuts objects in the wrong place, and noise varies
+            sighting = self.sight(name, view := self.arm.observe(), show, which)
         return sighting, Survey(self.arm, view, sighting.mask)
 
     def look_round(self, survey: Survey) -> None:
         """A free object is gripped from two sides, so the wrist camera looks at both."""
         self.carrier.obstacles = survey.obstacles
         self.emit(Status("Taking a closer look"))
+        self.expect_contact(survey.points.mean(axis=0))
         survey.look_closer()
         survey.look_closer()
+
+    def expect_contact(self, point: Array) -> None:
+        if self.consent:
+            self.consent.expect(point)
 
     def begin(self, name: str, action: str, which: Sequence[str] = ()) -> Job:
         """The arm is about to work on a fitting, and must be out of the way."""
@@ -201,12 +259,12 @@ class Workplace:
         return Job(action, sighting, self.arm, survey, judge, self.attempt_loop(judge), notebook, self.rng, self.emit)
 
     def attempt_loop(self, judge: Judge) -> AttemptLoop:
-        return AttemptLoop(self.arm, judge, lambda number: self.emit(Status(f"Attempt {number}")))
+        return AttemptLoop(self.arm, judge, lambda number: self.emit(Status(f"Attempt {number}")), self.consent)
 
     def keeper(self, name: str, action: str, judge: str) -> Callable[[Experience], None]:
         def keep(experience: Experience) -> None:
             try:
-                self.memory.add(name, action, judge, [experience])
+                self.memory.add(name, action, REAL * bool(self.consent) + judge, [experience])
             except UnusableFile as error:  # the arm has moved, so the outcome must still be told
                 self.unsaved = str(error)
 

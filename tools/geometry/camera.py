@@ -1,8 +1,9 @@
 """The pinhole camera. Its frame has x right, y down and z ahead; a pixel is (u, v) = (column, row)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,6 +38,9 @@ class Observation:
         in_camera = np.stack([(u - cx) / fx * depth, (v - cy) / fy * depth, depth], axis=-1)
         return transform(self.T_world_camera, in_camera.reshape(-1, 3)).reshape(in_camera.shape)
 
+    def moved(self, T: Array) -> "Observation":
+        return replace(self, T_world_camera=T @ self.T_world_camera)
+
     def project(self, points: Array) -> tuple[Array, Array]:
         """Pixels (n, 2) and depths (n,) of world points (n, 3)."""
         in_camera = transform(np.linalg.inv(self.T_world_camera), points)
@@ -51,6 +55,14 @@ class Observation:
         behind = np.full(len(points), np.nan)
         behind[in_view] = np.where(self.valid[v, u], depth[in_view] - self.depth[v, u], np.nan)
         return behind
+
+
+def fill_holes(depth: NDArray[np.float32], widest: int = 7) -> NDArray[np.float32]:
+    """With the nearest reading within `widest` pixels. Holes would cut an object into pieces."""
+    gap, nearest = cv2.distanceTransformWithLabels(
+        (depth == 0).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return np.where(gap <= widest, np.r_[np.float32(0), depth[depth != 0]][nearest], depth)
 
 
 def smooth_depth(depth: NDArray[np.float32]) -> NDArray[np.float32]:

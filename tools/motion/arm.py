@@ -3,23 +3,27 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from itertools import pairwise
+from typing import Literal, cast
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from tools.errors import Stopped
-from tools.geometry.camera import Observation, smooth_depth
+from tools.geometry.camera import Observation, fill_holes, smooth_depth
 from tools.geometry.cloud import near
-from tools.geometry.pose import Array, exp, log, unit
+from tools.geometry.pose import Array, exp, log, pose, unit
 from tools.motion.coupling import Coupling
 from tools.motion.dmp import REACH, Trajectory, minimum_jerk
 from tools.motion.kinematics import Kinematics, is_overstretched
+from tools.motion.limits import Limits
+from tools.motion.own_look import correction_from_arm
 from tools.robot import panda
-from tools.robot.interface import CONTROL_PERIOD, CameraName, Robot
+from tools.robot.interface import CONTROL_PERIOD, CameraName, Cameras, Robot
 
 BUMP_FORCE = 20.0  # N: more than this, where nothing should be touched, ends a motion
 HARD_LIMIT = 100.0  # N in any direction ends any motion
+EFFORT = 0.68  # of a real cell's force limit: the most that a stroke pushes with
 STALL_TIME = 0.25  # s
 TIGHTEST_ARC = 0.018  # m of radius
 TRANSIT_SPEED = 0.6  # of the joints' limits
@@ -36,8 +40,11 @@ class Stroke:
 
 
 class Arm:
-    def __init__(self, robot: Robot) -> None:
-        self.robot = robot
+    def __init__(self, robot: Robot, cameras: Cameras | None = None, limits: Limits | None = None) -> None:
+        """The simulator is its own cameras. `limits` are those that the robot enforces, so that plans keep to them."""
+        self.robot, self.cameras, self.limits = robot, cameras or cast(Cameras, robot), limits
+        self._T_true_fixed = pose()  # corrects the fixed camera's calibration, by what it has seen of the arm
+        self._most_force = EFFORT * limits.force if limits else np.inf
         self.kinematics = Kinematics()
         self.peak_force, self.was_stopped = 0.0, False
         self.on_step: Callable[[], None] | None = None
@@ -54,24 +61,39 @@ class Arm:
 
     @property
     def at_home(self) -> bool:
-        return bool(np.allclose(self.state.q, panda.HOME, atol=0.02))
+        return bool(np.allclose(self.state.q, self.cameras.home, atol=0.02))
 
     def observe(self, camera: CameraName = "fixed") -> Observation:
         """A smoothed frame with no depth on the arm's own pixels."""
-        view, state = self.robot.observe(camera), self.robot.state()
-        view = replace(view, depth=smooth_depth(view.depth))
+        view, state = self.cameras.observe(camera), self.robot.state()
+        view = replace(
+            view, depth=smooth_depth(fill_holes(view.depth) if self.cameras.calibration_error else view.depth)
+        )
+        view = view.moved(self._T_true_fixed) if camera == "fixed" else view
         skin = self.kinematics.skin(state.q, state.width)
+        doubt = self.cameras.calibration_error * (0.6 if camera == "fixed" else 0.2)
         candidates = view.valid & (view.points[..., 2] > 0.004)  # the table under the base is not the arm
         for axis, (low, high) in enumerate(zip(skin.points.min(axis=0), skin.points.max(axis=0), strict=True)):
-            candidates &= (view.points[..., axis] > low - 0.03) & (view.points[..., axis] < high + 0.03)
+            candidates &= (view.points[..., axis] > low - 0.03 - doubt) & (view.points[..., axis] < high + 0.03 + doubt)
         own, points = np.zeros(candidates.sum(), bool), view.points[candidates]
         for radius in np.unique(skin.radii):
-            own |= near(points, skin.points[skin.radii == radius], 0.007 + 3 * radius)
+            own |= near(points, skin.points[skin.radii == radius], 0.007 + 3 * radius + doubt)
         candidates[candidates] = own
         return replace(view, depth=np.where(candidates, np.float32(0), view.depth))
 
+    def correct_fixed_camera(self) -> Array:
+        """While the arm is in its view. Returns the change, for what was seen before."""
+        view, state = self.cameras.observe("fixed").moved(self._T_true_fixed), self.robot.state()
+        if np.linalg.norm(view.T_world_camera[:3, 3] - state.T_world_hand[:3, 3]) < 0.15:  # it is the wrist's
+            return pose()
+        T = correction_from_arm(view, state.q, state.width, self.cameras.calibration_error)
+        self._T_true_fixed = T @ self._T_true_fixed
+        return T
+
     def travel(self, route: list[Array]) -> bool:
         """Follow a route in joint space. On a bump, back off and return False."""
+        if not all(self._may_pass(np.linspace(a, b, 12)) for a, b in pairwise([self.q, *route])):
+            return False
         for goal in route:
             start = self.q
             seconds = 1.875 * np.max(np.abs(goal - start) / (TRANSIT_SPEED * panda.SPEED_LIMIT))  # 1.875: peak to mean
@@ -92,7 +114,8 @@ class Arm:
         """Pass through joint angles (n, 7) without stopping, at `times` or later. False if the force changed by more
         than `force_limit` on the way; with `or_back`, the arm has then gone back the way that it came.
         """
-        path = np.r_[[self.q], path]
+        if not self._may_pass(path := np.r_[[self.q], path]):
+            return False
         least = np.max(np.abs(np.diff(path, axis=0)) / (CARRYING_SPEED * panda.SPEED_LIMIT), axis=1)
         legs = np.maximum(least, 1e-3 if times is None else np.diff(times, prepend=0))
         clock = np.arange(-ROUNDING, legs.sum() + ROUNDING + CONTROL_PERIOD, CONTROL_PERIOD)
@@ -119,7 +142,7 @@ class Arm:
 
         With a `coupling` the arm is compliant, and while `loose_wrist` holds the hand turns with whatever it grips.
         """
-        poses = trajectory.poses()
+        poses, force_limit = trajectory.poses(), min(force_limit, self._most_force)
         command, steer, index = poses[0].copy(), np.eye(3), 1
         path, travelled, previous = [self.position], 0.0, self.position
         straining: deque[Array] = deque(maxlen=round(STALL_TIME / CONTROL_PERIOD))
@@ -157,7 +180,9 @@ class Arm:
                 turn = turn @ exp(unit(twisted) * min(float(np.linalg.norm(twisted)), allowed))
             command[:3, 3] += advance
             command[:3, :3] = command[:3, :3] @ turn
-            self._step(self.kinematics.track(self.q, command), compliant=coupling is not None)
+            if not self._may_pass(np.array([self.q, q := self.kinematics.track(self.q, command)])):
+                return ended("out_of_reach")
+            self._step(q, compliant=coupling is not None)
             index += pace > 0.5
 
             if (moved := float(np.linalg.norm(self.position - path[-1]))) > 0.002:
@@ -182,10 +207,10 @@ class Arm:
     def set_width(self, width: float) -> None:
         """Open or close the fingers, giving way so that they centre on a part instead of shoving it."""
         self.width = width
-        for _ in range(60):
+        for _ in range(200):
             before = self.state.width
             self._give_way()
-            if abs(self.state.width - before) < 2e-5:
+            if abs(self.state.width - before) < 2e-5 and not self.state.fingers_busy:
                 break
 
     def relax(self) -> None:
@@ -202,6 +227,11 @@ class Arm:
 
     def commanded_pose(self) -> Array:
         return self.kinematics.forward(self.q)
+
+    def _may_pass(self, path: Array) -> bool:
+        """So as not to start on what the robot would halt half-way."""
+        depths = [self.limits.trespass(self.kinematics, q)[0] for q in path] if self.limits else [0.0]
+        return max(depths) <= max(depths[0], 0)
 
     def _is_overstrained(self) -> bool:
         return bool(is_overstretched(self.state.q) or np.abs(self.q - self.state.q).max() > 0.45)

@@ -13,7 +13,10 @@ from tools.robot import panda
 from tools.robot.interface import CONTROL_PERIOD
 
 # A nearly straight elbow is a singularity, where the arm can neither yield nor feel.
-WORKING_MIN, WORKING_MAX = panda.Q_MIN + 0.04, panda.Q_MAX - (0.04, 0.04, 0.04, 0.6, 0.04, 0.04, 0.04)
+WORKING_MIN, WORKING_MAX = (
+    panda.SHARED_RANGE[0] + 0.04,
+    panda.SHARED_RANGE[1] - (0.04, 0.04, 0.04, 0.518, 0.04, 0.04, 0.04),
+)
 _SPARE_TORQUE = panda.TORQUE_LIMIT - (5, 45, 20, 25, 2, 2.5, 1)
 _POSTURES = np.array(  # starts for the solver: hand down, ahead, to either side
     [

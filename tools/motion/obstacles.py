@@ -9,14 +9,17 @@ from scipy.spatial import KDTree
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import downsample, near
 from tools.geometry.pose import Array
+from tools.motion.limits import Limits
 
 REACH = 1.15  # m from the base; nothing further can be hit
 
 
 class Obstacles:
-    def __init__(self, views: Sequence[Observation], focus: Array, reach: float = REACH) -> None:
+    def __init__(
+        self, views: Sequence[Observation], focus: Array, reach: float = REACH, limits: Limits | None = None
+    ) -> None:
         """`views` have the arm removed. The cloud is fine near `focus` (n, 3), where fingers have to fit."""
-        self._views = views
+        self._views, self._limits = views, limits if limits and limits.keep_out else None
         seen = np.concatenate([view.points[view.valid] for view in views])
         close = np.all((seen > focus.min(axis=0) - 0.03) & (seen < focus.max(axis=0) + 0.03), axis=1)
         rest = seen[~close][::3]
@@ -33,7 +36,8 @@ class Obstacles:
     def clearance(self, points: Array, radii: Array, at_most: float) -> Array:
         """The least gap between balls, (..., n, 3) and (n,), and anything seen. Negative means a collision."""
         distance, _ = self._tree.query(points, distance_upper_bound=at_most + radii.max())
-        return np.minimum((distance - radii).min(axis=-1), at_most)
+        gaps = np.minimum((distance - radii).min(axis=-1), at_most)
+        return np.minimum(gaps, self._limits.clearance(points, radii)) if self._limits else gaps
 
     def hidden_share(self, points: Array) -> Array:
         """The share of points (..., n, 3) that lie behind a surface in every view that covers them."""

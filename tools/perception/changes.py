@@ -69,7 +69,7 @@ def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds
     own = np.median(hue(diff.ours[body]), axis=0)
     alike = (np.linalg.norm(hue(diff.theirs) - own, axis=2) < 0.03) & diff.known
     hidden, vacated = shown.sum() < 0.5 * body.sum(), (diff.changed & ~alike)[shown].mean() if shown.any() else 0.0
-    if vacated < 0.2 and not hidden:
+    if (vacated < 0.2 and not hidden) or (hidden and np.ptp(own) < 0.05):  # or as grey as the arm before it
         return None
     fresh = grown(grown(alike & diff.changed & ~grown(body, 4), -2), 5)
     arrived = pieces(fresh | (alike & body & grown(fresh, 40)), max(int(0.1 * body.sum()), 1))
@@ -175,7 +175,8 @@ def _water(picture: Aligned, columns: Array, gain: Array, view: Observation) -> 
     sideways = 0.017 * view.T_world_camera[:3, 0]
     hues = [hue(picture.colours_at(columns + side * sideways)[0] * gain) for side in (0, -1, 1)]
     middle, *sides = (each[..., 2] - each[..., 0] for each in hues)
-    return np.quantile(middle - np.maximum(*sides), 0.7, axis=1)
+    # Grey, too, is bluer than a wooden counter.
+    return np.quantile(np.minimum(middle - np.maximum(*sides), middle + 0.04), 0.7, axis=1)
 
 
 def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, taken: Mask) -> Iterator[Change]:
@@ -193,8 +194,9 @@ def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, ta
             grown(_joined(pieces(each & inner, 60), inner), 20)[shown].sum() / max(shown.sum(), 1) for each in edges
         )
         gone = (edges[0] & inner).sum() / max((ours & inner).sum(), 1)
-        plain = own.sum() > 9000 or (gone > 0.62 and lost > 0.45)
-        if lost > 0.1 and (plain or own.sum() > 1500 or (gone > 0.4 and gained > 0.45)):
+        plain = own.sum() > 9000 or (gone > 0.62 and lost > 0.3)
+        bare = gone > 0.6 and gained > 0.65  # a plain front has hardly an edge to lose
+        if (lost > 0.1 or bare) and (plain or own.sum() > 1500 or (gone > 0.4 and gained > 0.45)):
             yield Change(sighting.name, "other_state", own if own.any() else sighting.mask, slight=not plain)
 
 

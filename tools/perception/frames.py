@@ -1,5 +1,6 @@
 """Makes an observation of someone's own colour picture, depth image and camera file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -21,6 +22,21 @@ Depth = str | Path | np.ndarray
 
 def read_frame(colour: Image.Image, depth: Depth, camera: str | Path) -> Observation:
     """Its world has z up from the largest surface that things could stand on, and x away from the camera."""
+    seen = cleaned(read_in_camera(colour, depth, camera))
+    if seen.valid.mean() < 0.01:
+        raise BadInput("The depth image is too sparse or too noisy: hardly a reading agrees with its neighbours.")
+    seen = replace(seen, depth=smooth_depth(seen.depth))
+    return replace(seen, T_world_camera=_levelled(seen))
+
+
+def cleaned(view: Observation) -> Observation:
+    """Thinned to a size that is quick to work on, and without flying pixels."""
+    step = -(-max(view.depth.shape) // LARGEST)
+    colour, depth = view.colour[::step, ::step].copy(), _without_flying_pixels(view.depth[::step, ::step])
+    return Observation(colour, depth, view.intrinsics / [[step], [step], [1]], view.T_world_camera)
+
+
+def read_in_camera(colour: Image.Image, depth: Depth, camera: str | Path) -> Observation:
     lens, raw = read_camera(Path(camera).expanduser()), _read_depth(depth)
     if raw.shape[::-1] != colour.size:
         raise BadInput(
@@ -43,14 +59,9 @@ def read_frame(colour: Image.Image, depth: Depth, camera: str | Path) -> Observa
             f"At {units:g} units a metre, the depth's median is {median:.3g} m, which is implausible. "
             'Give "depth_units_per_metre" in a JSON camera file.'
         )
-    step = -(-max(colour.size) // LARGEST)
-    metres = _without_flying_pixels(np.where(measured, raw / units, 0).astype(np.float32)[::step, ::step])
-    if np.count_nonzero(metres) < 0.01 * metres.size:
-        raise BadInput("The depth image is too sparse or too noisy: hardly a reading agrees with its neighbours.")
-    seen = Observation(
-        np.asarray(colour)[::step, ::step].copy(), smooth_depth(metres), lens.intrinsics / [[step], [step], [1]], pose()
+    return Observation(
+        np.asarray(colour), np.where(measured, raw / units, 0).astype(np.float32), lens.intrinsics, pose()
     )
-    return Observation(seen.colour, seen.depth, seen.intrinsics, _levelled(seen))
 
 
 def _read_depth(depth: Depth) -> np.ndarray:

@@ -20,18 +20,19 @@ class ArmState:
     width: float  # m between the pads
     force: Array  # (3,) N that the world exerts on the arm, in world axes
     torque: Array  # (3,) N m about the hand's origin, in world axes
+    fingers_busy: bool = False  # they have been told to move, and `width` may not show it yet
 
 
 class Robot(Protocol):
-    def observe(self, camera: CameraName = "fixed") -> Observation: ...
-
-    def state(self) -> ArmState: ...
+    def state(self) -> ArmState:
+        """Moves nothing. With no connection, the last one."""
+        ...
 
     def step(self, q: Array, width: float, compliant: bool = False) -> ArmState:
         """Servo toward joint angles and a finger opening for one control period. A width of 0 grips.
 
-        If `compliant`, the hand is held at the pose of `q` by the soft springs of `CONTACT_STIFFNESS` instead.
-        After `stop`, this brakes the arm and raises `Stopped` instead, until `resume`.
+        If `compliant`, the hand is held at the pose of `q` by soft springs, of about `CONTACT_STIFFNESS`, instead.
+        After `stop`, or a fault, this brakes the arm and raises `Stopped` with the reason instead, until `resume`.
         """
         ...
 
@@ -42,3 +43,17 @@ class Robot(Protocol):
     def resume(self) -> None:
         """Allow motion again. It moves nothing."""
         ...
+
+    def let_go(self) -> None:
+        """A request has ended: come to rest, and hold still with no more steps."""
+        ...
+
+    def close(self) -> None: ...
+
+
+class Cameras(Protocol):
+    T_hand_camera: Array | None  # of the wrist's, if there is one
+    home: Array  # joint angles at which the arm leaves the "fixed" view clear
+    calibration_error: float  # m by which their clouds may be out, an arm's length away
+
+    def observe(self, camera: CameraName = "fixed") -> Observation: ...

@@ -15,11 +15,19 @@ from tools.geometry.pose import exp, frame, pose, wxyz
 DH = [(0, 0.333, 0), (0, 0, -1), (0, 0.316, 1), (0.0825, 0, 1), (-0.0825, 0.384, -1), (0, 0, 1), (0.088, 0, 1)]
 Q_MIN = np.array([-2.8973, -1.7628, -2.8973, -3.0718, -2.8973, -0.0175, -2.8973])
 Q_MAX = np.array([2.8973, 1.7628, 2.8973, -0.0698, 2.8973, 3.7525, 2.8973])
+# Plans keep to the range that an FR3 has too.
+SHARED_RANGE = (
+    np.maximum(Q_MIN, [-2.7437, -1.7837, -2.9007, -3.0421, -2.8065, 0.5445, -3.0159]),
+    np.minimum(Q_MAX, [2.7437, 1.7837, 2.9007, -0.1518, 2.8065, 4.5169, 3.0159]),
+)
 SPEED_LIMIT = np.array([2.175, 2.175, 2.175, 2.175, 2.61, 2.61, 2.61])  # rad/s
+ACCELERATION_LIMIT = np.array([10.0, 7.5, 10, 10, 10, 10, 10])  # rad/s^2, the lesser of the Panda's and the FR3's
+JERK_LIMIT = 500 * ACCELERATION_LIMIT
 TORQUE_LIMIT = np.array([87.0, 87.0, 87.0, 87.0, 12.0, 12.0, 12.0])  # N m
 LINK_MASS = [4.97, 0.65, 3.23, 3.59, 1.23, 1.67, 0.74]  # kg
 
-HOME = np.array([0.0, -1.3, 0.0, -1.75, 0.0, 0.5, 0.785])  # folded back, out of the fixed camera's way
+HOME = np.array([0.0, -1.3, 0.0, -1.75, 0.0, 0.62, 0.785])  # folded back, out of the fixed camera's way
+LOOKOUT = np.array([0.0, -1.1, 0.0, -1.75, 0.0, 1.2, 0.785])  # from which a wrist camera overlooks the table
 MAX_WIDTH = 0.08
 GRIP_FORCE = 45.0  # N on each pad, of the 70 that the hand is rated for
 PAD_RADIUS = 0.0065  # m: the mean distance from the middle of a square pad 17 mm wide

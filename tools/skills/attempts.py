@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from tools.affordance.learner import Contact, Learner, Outcome, Touch
 from tools.motion.arm import Arm
-from tools.skills.judge import SUCCESS, Episodes, Judge
+from tools.skills.judge import SUCCESS, Episodes, Judge, Unsure
+from tools.skills.person import Consent
 
 Tried = TypeVar("Tried", contravariant=True)
 Plan = TypeVar("Plan")
@@ -40,8 +42,8 @@ class Attempt:
 class AttemptLoop:
     """`count` is the attempts begun, one that was stopped included. A contact that can't be reached costs none."""
 
-    def __init__(self, arm: Arm, judge: Judge, on_start: Callable[[int], None]) -> None:
-        self._arm, self.judge, self._on_start = arm, judge, on_start
+    def __init__(self, arm: Arm, judge: Judge, on_start: Callable[[int], None], consent: Consent | None) -> None:
+        self._arm, self.judge, self._on_start, self._consent = arm, judge, on_start, consent
         self.count = 0
         self.goes_on = False  # the last attempt's hand is still on the object, and the next motion belongs to it
         self.on_planned: Callable[[Any], None] | None = None  # hears of each contact that is about to be tried
@@ -51,7 +53,11 @@ class AttemptLoop:
     ) -> Iterator[Attempt]:
         """Attempts for as long as the learner has ideas. Only with `episodes` is the world reset between them."""
         while (contact := learner.ask()) is not None:
-            attempt = self.once(contact, skill, episodes)
+            try:
+                attempt = self.once(contact, skill, episodes)
+            except Unsure as unsure:
+                unsure.hearers.append(partial(self._tell_late, learner, contact))
+                raise
             learner.tell(contact, attempt.outcome if attempt else None)
             if attempt:
                 yield attempt
@@ -64,11 +70,17 @@ class AttemptLoop:
         approach = skill.plan(contact)
         if approach is None:
             return None
-        self.count, self.goes_on = self.count + (not self.goes_on), False
         if self.on_planned:
             self.on_planned(contact)
+        if self._consent:
+            self._consent.to_touch(approach.T_world_hand[:3, 3], counts=not self.goes_on)
+        self.count, self.goes_on = self.count + (not self.goes_on), False
         self._on_start(self.count)
-        touch = skill.perform(contact, approach)
+        touch = self._touch = skill.perform(contact, approach)
         self._arm.wait(SETTLE)
+        self.judge.attempted(touch)
         progress = self.judge.progress()
         return Attempt(Outcome(episodes.episode_return() if episodes else progress, touch), progress)
+
+    def _tell_late(self, learner: Learner[Contact], contact: Contact, answer: float, by: str) -> None:
+        learner.tell(contact, Outcome(self.judge.progress(), self._touch))

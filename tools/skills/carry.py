@@ -84,6 +84,7 @@ class Delivery:
     there: Array
     motion: Array
     times: Array  # of `motion`
+    T_world_hand: Array  # at its end
 
 
 class Place:
@@ -115,7 +116,7 @@ class Place:
             if found := plan_carry(kinematics, held, q, hands[above > -0.004]):
                 beyond = solve_path(kinematics, found[1][-1], hands[above <= -0.004])
                 if beyond is not None:
-                    return Delivery(found[0], np.r_[found[1], beyond], foot.times)
+                    return Delivery(found[0], np.r_[found[1], beyond], foot.times, hand)
         return None
 
     def perform(self, contact: Array, approach: Delivery) -> Touch:

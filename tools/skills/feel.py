@@ -54,7 +54,9 @@ class Feel:
             if not grip.holding:
                 return Touch("it slipped out of my fingers")
             loose = both_ways(reached)
-            return Touch("it gives both ways" if loose else "it would not move", hand, loose=loose)
+            return Touch(
+                "it gives both ways" if loose else "it would not move", hand, loose=loose, at_stop=grip.at_stop
+            )
         if not grip.holding:  # the part stayed where it slipped out
             hand = pose(pinch.tip.point + motion.steps(12)[0][-1], hand[:3, :3])
         amount = f"{np.degrees(motion.angle):.0f} degrees" if motion.is_spin else f"{1000 * motion.length:.0f} mm"
@@ -63,6 +65,9 @@ class Feel:
             hand,
             motion,
             self._arm.state.width,
+            at_stop=grip.at_stop,
+            sprang=grip.sprang,
+            puts_back=pinch.purpose == "put_back",
         )
 
     def _act_on(self, reached: Array, grip: Grip, pinch: Pinch, limit: float) -> Arc | None:

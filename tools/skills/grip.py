@@ -17,6 +17,7 @@ from tools.skills.probes import PROBE, doubts
 
 CONTACT_TIME = 16.0  # s of pushing, which leaves time to grip and let go within 20
 WRIST_ROOM = 0.012  # m
+SPRING = 0.008  # m: more than a grip and an end stop give back
 SPIN_SPEED = 0.7  # rad/s
 
 
@@ -27,6 +28,7 @@ class Grip:
         self._arm, self._obstacles = arm, obstacles
         self._deadline = arm.state.time + CONTACT_TIME
         self._gap, self._gap_time, self._cramped = 0.0, -np.inf, False
+        self.at_stop = self.sprang = False  # as the last push or turn ended
 
     @property
     def holding(self) -> bool:
@@ -89,6 +91,7 @@ class Grip:
             Trajectory.of(times, pose(hand[:3, 3], exp(np.outer(SPIN_SPEED * times, axis)) @ hand[:3, :3]))
         )
         arm.stroke(turning.rollout(hand), YIELDING, until=over)
+        self.at_stop, self.sprang = float(-arm.state.torque @ axis) > limit and self.holding, False
         arm.relax()
         return Arc.spin(axis, max(turned, 0.0))
 
@@ -104,6 +107,8 @@ class Grip:
 
         stroke = arm.stroke(path.holding(hand[:3, :3]), coupling, effort, over, self._room_to_turn)
         arm.relax()
+        self.at_stop = stroke.ending == "resisted" and self.holding
+        self.sprang = bool(np.linalg.norm(arm.position - stroke.path[-1]) > SPRING)
         return stroke
 
     def _must_end(self) -> bool:

@@ -13,6 +13,7 @@ from tools.geometry.pose import Array, exp, log, pose, transform
 from tools.motion.arm import Arm
 from tools.motion.kinematics import Skin
 from tools.motion.obstacles import Obstacles
+from tools.robot.interface import CameraName
 
 SWUNG = 0.25  # rad
 
@@ -49,7 +50,8 @@ class Held:
 
     def seen_again(self, arm: Arm) -> "Held":
         """With its pose in the hand as the cameras now show it. It may have swung or slid between the pads."""
-        seen = np.concatenate([view.points[view.valid] for view in (arm.observe("fixed"), arm.observe("wrist"))])
+        cameras: list[CameraName] = ["fixed"] if arm.cameras.T_hand_camera is None else ["fixed", "wrist"]
+        seen = np.concatenate([view.points[view.valid] for view in map(arm.observe, cameras)])
         seen = seen[np.linalg.norm(seen - arm.position, axis=1) < np.linalg.norm(self.load.points, axis=1).max() + 0.02]
         seen = thin_out(seen[::3], 3000)
         seen = seen[self.obstacles.clearance(seen[:, None], np.zeros(1), 0.015) >= 0.015]

@@ -33,6 +33,10 @@ class Grasp:
     up: Array  # joint angles
     times: Array
 
+    @property
+    def T_world_hand(self) -> Array:
+        return self.approach.T_world_hand
+
 
 class Lift:
     """A contact is the hand's pose. The attempt ends with the object in the air, or with the arm at home."""

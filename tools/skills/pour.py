@@ -45,7 +45,7 @@ class Pour:
             ]
             for hands in sorted(options, key=_awkwardness)[:5]:
                 if found := plan_carry(kinematics, held, q, hands):
-                    return Delivery(*found, motion.times)
+                    return Delivery(*found, motion.times, hands[-1])
         return None
 
     def perform(self, contact: Array, approach: Delivery) -> Touch:

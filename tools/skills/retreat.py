@@ -34,7 +34,7 @@ def go_home(arm: Arm, obstacles: Obstacles) -> None:
     for _ in range(4):
         if arm.at_home:
             return
-        route = plan_route(arm.kinematics, obstacles, arm.q, panda.HOME, arm.state.width, persist=True)
+        route = plan_route(arm.kinematics, obstacles, arm.q, arm.cameras.home, arm.state.width, persist=True)
         if not (route and arm.travel(route)):
             back_off(arm, obstacles)
             arm.reach(pose(UP * 0.03) @ arm.commanded_pose(), 0.1, YIELDING)

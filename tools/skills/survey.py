@@ -9,6 +9,7 @@ from tools.affordance.learner import PITCH
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import downsample, near, neighbour_graph
 from tools.geometry.pose import UP, Array, Mask, exp, frame, pose, transform, unit
+from tools.geometry.registration import register_views
 from tools.motion.arm import Arm
 from tools.motion.kinematics import MOVING
 from tools.motion.obstacles import Obstacles
@@ -34,7 +35,7 @@ class Survey:
         self._background = self._background[~near(self._background, self.points, 2 * PITCH)]
         self._adopt_fittings()
         self._views = [view]
-        self.obstacles = Obstacles(self._views, self.points)
+        self.obstacles = Obstacles(self._views, self.points, limits=arm.limits)
 
     @property
     def wrist_looks(self) -> int:
@@ -45,6 +46,8 @@ class Survey:
 
         With `held`, a pose from which the hand once gripped the object, look at that place first.
         """
+        if (T_hand_camera := self._arm.cameras.T_hand_camera) is None:
+            return
         centre, size = (self.points.min(axis=0) + self.points.max(axis=0)) / 2, np.ptp(self.points, axis=0).max()
         to_base = unit(-centre * (1, 1, 0))
         side = np.sign(np.cross(self.view.T_world_camera[:3, 3] - centre, to_base)[2] or 1) * (-1) ** self.wrist_looks
@@ -60,11 +63,12 @@ class Survey:
             looks = [(held[:3, 3], UP * lift - held[:3, 2], 0.3) for lift in (0.7, 2.0)] + looks
         for target, direction, distance in looks:
             T_world_camera = pose(target + unit(direction) * distance, frame(-direction, 0.01 * to_base - UP))
-            q = self._arm.kinematics.solve_anew(T_world_camera @ np.linalg.inv(panda.T_HAND_CAMERA))
+            q = self._arm.kinematics.solve_anew(T_world_camera @ np.linalg.inv(T_hand_camera))
             if q is not None and self._is_roomy(q) and (route := self.route_to(q)):
                 self._arm.width = panda.MAX_WIDTH
                 self._arm.travel(route)
-                self._take([*self._views, self._arm.observe("wrist")], held)
+                close = self._in_line(self._arm.observe("wrist"))
+                self._take([*self._views, close], held)
                 return
 
     def look_again(self, held: Array | None = None) -> None:
@@ -95,6 +99,21 @@ class Survey:
         self.obstacles = self.obstacles.without(part).including(moved)
         self.points = np.r_[self.points[~near(self.points, part, PITCH / 2)], moved]
 
+    def _in_line(self, close: Observation) -> Observation:
+        """Real cameras are a centimetre or two out. The arm sets the fixed one right, and that the wrist's."""
+        if not (error := self._arm.cameras.calibration_error):
+            return close
+        if not self.wrist_looks:
+            T = self._arm.correct_fixed_camera()
+            self.view, self.points, self._background = (
+                self.view.moved(T),
+                transform(T, self.points),
+                transform(T, self._background),
+            )
+            self.support = float(transform(T, np.r_[self.points[:, :2].mean(axis=0), self.support][None])[0, 2])
+            self._views, self._low[2] = [self.view], self.support + 1.5 * PITCH
+        return close.moved(register_views(close, self.view, self.points, error / 2))
+
     def _adopt_fittings(self) -> None:
         """Something small that hangs in the air next to the object is part of it, whatever the mask says."""
         self._adopt(0.035, lambda piece: piece[:, 2].min() > self._low[2] + 0.015 and np.ptp(piece, axis=0).max() < 0.2)
@@ -124,7 +143,7 @@ class Survey:
         _, piece = connected_components(neighbour_graph(seen, 3 * PITCH))
         if known.any():
             self.points = seen[np.isin(piece, piece[known])]
-        self._views, self.obstacles = views, Obstacles(views, self.points)
+        self._views, self.obstacles = views, Obstacles(views, self.points, limits=self._arm.limits)
 
     def _within(self, points: Array) -> Array:
         return points[np.all((points > self._low) & (points < self._high), axis=1)]

@@ -27,10 +27,21 @@ def corners(model: mujoco.MjModel, data: mujoco.MjData, body: int) -> Array:
     return np.concatenate(found or [data.xpos[[body]]])
 
 
-class _LooseJudge:
-    """Without an `item`, as when the camera took something else for it, nothing is ever done."""
+class TrueJudge:
+    name, sure = "simulator", True
 
-    name = "simulator"
+    def check(self) -> None:
+        """It has the truth at every moment."""
+
+    def attempted(self, touch: object) -> None:
+        """It needs no account of an attempt."""
+
+    def overrule(self) -> None:
+        """It keeps nothing."""
+
+
+class _LooseJudge(TrueJudge):
+    """Without an `item`, as when the camera took something else for it, nothing is ever done."""
 
     def __init__(self, simulator: Simulator, item: Placed | None, target: Placed | None = None) -> None:
         self._simulator, self._model, self._item, self._target = simulator, simulator.model, item, target

@@ -7,7 +7,7 @@ import numpy as np
 
 from tools.geometry.pose import Array, unit
 from tools.robot.sim.catalogue import OBJECTS
-from tools.robot.sim.loose import LiftJudge, PlaceJudge, PourJudge, corners
+from tools.robot.sim.loose import LiftJudge, PlaceJudge, PourJudge, TrueJudge, corners
 from tools.robot.sim.simulator import Simulator
 from tools.robot.sim.world import Placed
 
@@ -21,6 +21,8 @@ LOOSE_JUDGES: dict[str, type[LiftJudge | PlaceJudge | PourJudge]] = {
 
 
 class SimulatorReferee:
+    can_reset = True
+
     def __init__(self, simulator: Simulator) -> None:
         self._simulator = simulator
 
@@ -69,10 +71,8 @@ def _could_be(item: Placed, name: str) -> bool:
     return item.name == name or item.name not in OBJECTS or name not in OBJECTS
 
 
-class JointJudge:
+class JointJudge(TrueJudge):
     """On or open means that any scored joint is; off or closed, that all are. Without one, nothing is ever done."""
-
-    name = "simulator"
 
     def __init__(self, simulator: Simulator, joints: list[int], opening: bool) -> None:
         self._simulator, self.joints, self._opening = simulator, joints, opening

@@ -1,13 +1,12 @@
 """Reads a scene: a built-in name, or a TOML file that places the user's own models."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
 import mujoco
 import numpy as np
 from numpy.random import Generator
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from tools.errors import BadInput, UnknownName
 from tools.robot.sim.balls import MOST_BALLS
@@ -15,16 +14,15 @@ from tools.robot.sim.catalogue import OBJECTS, SCENES, built_in_object
 from tools.robot.sim.mjcf import read_mjcf, rescale, scored_joints
 from tools.robot.sim.scene import Scene, SceneObject
 from tools.robot.sim.shapes import new_model
+from tools.toml_files import Table, read_toml
 
-MAX_BYTES, MAX_OBJECTS = 1_000_000, 50
+MAX_OBJECTS = 50
 SMALLEST, LARGEST = 0.005, 6.0  # m across
 
 Positive = Annotated[float, Field(gt=0)]
 
 
-class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
+class _Entry(Table):
     model: str
     pos: tuple[float, float, float]
     yaw_deg: float = 0.0
@@ -35,9 +33,7 @@ class _Entry(BaseModel):
     balls: Annotated[int, Field(ge=0, le=MOST_BALLS)] = 0
 
 
-class _File(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _File(Table):
     table: bool = True
     object: Annotated[list[_Entry], Field(min_length=1, max_length=MAX_OBJECTS)]
 
@@ -52,27 +48,10 @@ def load_scene(scene: str | Path, seed: int) -> Scene:
     if not path.is_file():
         raise UnknownName("scene", str(scene), [*SCENES, "or the path of a scene file that exists"])
     try:
-        contents = _parse(path)
+        contents = read_toml(path, _File)
         return Scene([_load_object(entry, path.parent, rng) for entry in contents.object], table=contents.table)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
-
-
-def _parse(path: Path) -> _File:
-    if path.stat().st_size > MAX_BYTES:
-        raise BadInput(f"a scene file may have {MAX_BYTES:,} bytes at most.")
-    try:
-        return _File.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise BadInput(f"can't be read as TOML in UTF-8: {error}.") from error
-    except ValidationError as error:
-        # A misspelt key also makes its right spelling go missing; the misspelling is the cause.
-        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        where = " ".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
-        if problem["type"] == "extra_forbidden":
-            valid = (_Entry if len(problem["loc"]) > 1 else _File).model_fields
-            raise UnknownName("key", problem["loc"][-1], valid) from error
-        raise BadInput(f"{where}: {problem['msg']}.") from error
 
 
 def _load_object(entry: _Entry, folder: Path, rng: Generator) -> SceneObject:

@@ -33,6 +33,9 @@ DRIP = 0.1  # of a valve's range: below this it is shut
 class Simulator:
     """Time passes only in `step`. With `pace`, robot seconds pass no faster than that many per second."""
 
+    T_hand_camera: Array | None = panda.T_HAND_CAMERA
+    home, calibration_error = panda.HOME, 0.0
+
     def __init__(self, scene: Scene) -> None:
         self.world = build_world(scene)
         self.model, self.data = self.world.model, mujoco.MjData(self.world.model)
@@ -130,6 +133,9 @@ class Simulator:
 
     def resume(self) -> None:
         self._stop.clear()
+
+    def let_go(self) -> None:
+        """With no steps, no time passes."""
 
     def openness(self, joints: list[int], qpos: Array) -> Array:
         """Where each joint stands in its range, from 0 to 1."""

@@ -1,0 +1,1 @@
+"""A real cell: its file, its cameras and their calibration."""

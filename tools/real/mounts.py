@@ -1,0 +1,42 @@
+"""The file that says where a camera is."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from tools.errors import BadInput
+from tools.geometry.pose import Array
+
+_Row = tuple[float, float, float, float]
+
+
+class Mount(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    format: Literal[1] = 1
+    camera: Literal["fixed", "wrist"]
+    matrix: tuple[_Row, _Row, _Row, _Row]  # T_world_camera, or of the wrist's T_hand_camera
+    error_mm: float | None = None
+    error_deg: float | None = None
+    error_px: float | None = None
+    views: int | None = None
+
+    @property
+    def pose(self) -> Array:
+        return np.array(self.matrix)
+
+
+def read_mount(path: Path, camera: str) -> Mount:
+    again = f"Run `affordant calibrate --camera {camera}`."
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            mount = Mount.model_validate_json(file.read(100_000))
+    except (OSError, UnicodeDecodeError, ValidationError) as error:
+        raise BadInput(f"{path} is missing, or no camera's pose. {again}") from error
+    rotation, far = mount.pose[:3, :3], np.linalg.norm(mount.pose[:3, 3]) > (0.4 if camera == "wrist" else 4)
+    rigid = np.allclose(rotation @ rotation.T, np.eye(3), atol=2e-3) and np.linalg.det(rotation) > 0
+    if mount.camera != camera or far or not rigid or mount.matrix[3] != (0, 0, 0, 1):
+        raise BadInput(f"{path} is no rigid pose, in metres, of a {camera} camera. {again}")
+    return mount
