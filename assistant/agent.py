@@ -63,7 +63,9 @@ class Agent(AgentMiddleware):
     def respond(self, request: Request) -> Reply:
         reading = request.reading = understand(request.text, request.situation, request.before, not self._remote)
         asked = [Step(*step) for step in reading.steps]
-        forbidden = [step for step in reading.forbidden if step not in asked]
+        forbidden = [
+            ban for ban in reading.forbidden if not any(ban.args.items() <= step.args.items() for step in asked)
+        ]
         gate = self._gate = Gate(request.run, trusted=not self._remote, forbidden=forbidden)
         self._request, self._built_in.reading, self._answers, self._turns = request, reading, 0, list(request.turns)
         prose, error = "", None
@@ -79,7 +81,7 @@ class Agent(AgentMiddleware):
         if error:  # the arm may have moved, so the person must still hear how that went
             said = f"{account(gate.calls) or 'I have not moved.'} {error}"
         elif self._remote:
-            said = vouched(prose, gate.calls, _last_measured(request.turns))
+            said = vouched(prose, gate.calls, _last_measured(request.turns), any(step.moves for step in asked))
         else:
             said = account(gate.calls) or reading.reply
             said += "".join(f" {REPLIES['left_out'].format(words[:80])}" for words in reading.left_out if gate.calls)
@@ -101,7 +103,10 @@ class Agent(AgentMiddleware):
             messages = [SystemMessage(prompt), *earlier, *request.messages]
             try:
                 return self._remote.answer(
-                    messages, request.tools, lambda text: asked.on_text(draft(text)), asked.stopped
+                    messages,
+                    request.tools,
+                    lambda text: asked.on_text("" if asked.reading.steps else draft(text)),
+                    asked.stopped,
                 )
             except TooLong:
                 if not self._turns:

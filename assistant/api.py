@@ -87,10 +87,10 @@ class Assistant:
         return self._stops != self._began_at
 
     def chat(self, text: str, images: Sequence[Photo] = ()) -> Reply:
-        pictures = _check_request(text, images)
         if means_stop(text, self.working):
             self.stop()
-        return self._drive(lambda stopped: self._dialogue.chat(_storable(text), pictures, stopped))
+        stops, pictures = self._stops, _check_request(text, images)  # a stop may come while they are decoded
+        return self._drive(lambda stopped: self._dialogue.chat(_storable(text), pictures, stopped), stops)
 
     def plan(self, text: str, images: Sequence[Photo] = (), earlier: Sequence[str] = ()) -> list[Call]:
         """The calls that `chat` would make, after the requests in `earlier`. Nothing moves or is remembered."""
@@ -99,14 +99,19 @@ class Assistant:
 
     def call(self, tool: str, /, **args: Any) -> Call:
         """One tool call, with no language model."""
-        return self._drive(lambda stopped: self._dialogue.call(tool, args, stopped))
+        return self._drive(lambda stopped: self._dialogue.call(tool, args, stopped), self._stops)
 
     def langchain_tools(self) -> list[BaseTool]:
-        """For an agent of your own. Each returns its result as JSON, with the measured outcome in words as `report`."""
+        """For an agent of your own. Each returns its result as JSON, with the measured outcome in words as `report`.
+
+        After a `stop` they refuse to move, so that the agent can't go on by itself. Get new ones then.
+        """
+        stops = self._stops
 
         def runner(name: str) -> Callable[..., str]:
             def run(**args: Any) -> str:
-                result = self.call(name, **without_persons_arguments(args)).result
+                args = without_persons_arguments(args)
+                result = self._drive(lambda stopped: self._dialogue.call(name, args, stopped), stops).result
                 return json.dumps(result | {"report": report(name, result)})
 
             return run
@@ -121,7 +126,8 @@ class Assistant:
 
     def stop(self) -> None:
         """Halt the arm and drop every request made so far. From any thread."""
-        self._stops, self._dialogue.asked = self._stops + 1, None
+        self._stops += 1
+        self._dialogue.drop_questions()
         self._cell.place.arm.robot.stop()
 
     def reset(self) -> None:
@@ -129,7 +135,8 @@ class Assistant:
 
         def afresh() -> None:
             self.rig.reset()
-            self._cell.place.start_afresh()
+            if not self.rig.limits:  # a real arm still holds what it held
+                self._cell.place.start_afresh()
             self._converse(None)
 
         self.stop()
@@ -216,9 +223,8 @@ class Assistant:
         if self.on_event:
             self.on_event(event)
 
-    def _drive(self, work: Callable[[Callable[[], bool]], Done]) -> Done:
-        """Gives `work` the arm, and a way to ask if it was stopped. Only a stop that came before it is lifted."""
-        stops = self._stops
+    def _drive(self, work: Callable[[Callable[[], bool]], Done], stops: int) -> Done:
+        """Gives `work` the arm, and a way to ask if it was stopped. Only the first `stops` are lifted."""
 
         def driving() -> Done:
             self._cell.place.arm.robot.resume()

@@ -18,7 +18,7 @@ from assistant.language.understanding import REPLIES, Reading
 from assistant.language.wording import means_stop
 from assistant.recorder import Recorder
 from assistant.remote_model import ModelError
-from assistant.report import report
+from assistant.report import NOT_MOVED, report
 from assistant.rig import Rig
 from assistant.toolbox import TOOLS, Call, refusal, run_tool
 from tools.cell.cell import Cell
@@ -35,6 +35,9 @@ class Dialogue:
         self.asked: Call | None = None  # a call that waits for the person's next words
         self._before: Reading | None = None
         self._recorder: Recorder | None = None
+
+    def drop_questions(self) -> None:
+        self.asked = self._before = None
 
     def hear(self, event: Event) -> None:
         if self._recorder:
@@ -143,5 +146,14 @@ class Dialogue:
     def _situation(self, turns: Sequence[Turn]) -> Situation:
         place = self._cell.place
         return Situation(
-            place.holding, place.lessons.names(), place.names.all(), list(filter(None, map(acts_in, turns)))
+            place.holding,
+            place.lessons.names(),
+            place.names.all(),
+            [acts_in(each) for each in turns if _did_something(each)],
         )
+
+
+def _did_something(turn: Turn) -> bool:
+    """Or was refused. "Again" never reaches back past such a turn."""
+    refused = turn[-1]["content"].endswith("." + NOT_MOVED)
+    return refused or any(message.get("name") not in (None, "recall") for message in turn)

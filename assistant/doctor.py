@@ -54,14 +54,14 @@ def _arm(cell: CellFile) -> str:
     with closing(open_arm(cell)) as robot:
         state, kinematics, trouble = robot.state(), Kinematics(), getattr(robot, "trouble", None)
     off = np.linalg.inv(kinematics.forward(state.q)) @ state.T_world_hand
-    depth, what = cell.limits.trespass(kinematics, state.q)
+    what = cell.limits.crossed(kinematics, None, state.q)
     other_hand = np.linalg.norm(off[:3, 3]) > 0.003 or np.linalg.norm(log(off[:3, :3])) > 0.02
     force, position = np.linalg.norm(state.force), state.T_world_hand[:3, 3].round(3).tolist()
     problems = {
         f"It can't move: {trouble}.": trouble,
         "Its end effector in Desk is not the Franka Hand with its usual fingers.": other_hand,
         f"It feels {force:.0f} N at rest. Set the mass of the hand and its camera in Desk.": force > 8,
-        f"It stands where a motion would {what}. Guide it back by hand.": depth > 0,
+        f"It stands where a motion would {what}. Guide it back by hand.": what,
     }
     if found := [text for text, present in problems.items() if present]:
         raise SetupError(" ".join(found))

@@ -4,9 +4,10 @@ import asyncio
 import base64
 import io
 import json
+import logging
 import queue
-import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import count
@@ -24,7 +25,7 @@ from assistant.consent import PATIENCE, approval_in, in_words, outcome_in
 from assistant.prompts import MCP_INSTRUCTIONS
 from assistant.report import report
 from assistant.toolbox import TOOLS, offered, refusal, without_persons_arguments
-from tools.errors import AffordantError, Stopped
+from tools.errors import Stopped
 from tools.events import Event, Picture, Result, Status
 from tools.skills.person import Approval
 
@@ -67,7 +68,7 @@ class Tools:
     def __init__(self, robot: Assistant) -> None:
         self._robot, self._ticks = robot, count(1)
         self._running: Job | None = None
-        self._turn = threading.Lock()
+        self._in_order = ThreadPoolExecutor(1)  # so that each call hears only its own events
         self._jobs: list[Job] = []
 
     async def list_tools(self, context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
@@ -140,23 +141,23 @@ class Tools:
                 return ""
 
         def work() -> None:
-            with self._turn:  # calls run one at a time, so each hears only its own events
-                result = refusal("The server failed; its log has the details.")
-                try:
-                    self._robot.on_event, self._running = tell, job
-                    result = (
-                        refusal("I was told to stop, so I did not start on this.")
-                        if job.cancelled
-                        else self._call(job, args, ask)
-                    )
-                except AffordantError as error:
-                    result = {"success": False, "error": str(error)}
-                finally:
-                    self._running = None
-                    self._jobs.remove(job)
-                    tell(result)
+            self._robot.on_event, self._running = tell, job
+            try:
+                result = (
+                    refusal("This was cancelled, by a stop or a failed step.")
+                    if job.cancelled
+                    else self._call(job, args, ask)
+                )
+            except Exception as error:  # the client must hear that the call has ended, whatever went wrong
+                logging.exception("A call failed")
+                result = {"success": False, "error": f"The call failed: {error}"}
+            self._running = None
+            self._jobs.remove(job)
+            if TOOLS[tool].moves and not (result["success"] or job.cancelled):
+                self._cancel(*(each for each in self._jobs if TOOLS[each.tool].moves))
+            tell(result)
 
-        threading.Thread(target=work, daemon=True).start()
+        self._in_order.submit(work)
         return job
 
     def _call(self, job: Job, args: dict[str, Any], ask: Callable[..., str]) -> Result:

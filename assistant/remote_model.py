@@ -89,7 +89,7 @@ class RemoteModel:
         for count, chunk in enumerate(self._stream(messages, tools, stopped)):
             whole += chunk
             if chunk.text:
-                on_text(whole.text)
+                on_text(without_keys(whole.text))
             if count > LONGEST:
                 raise ModelError("The chat model would not stop writing, so I cut it off.")
         ending = whole.response_metadata.get("finish_reason") or whole.response_metadata.get("status")

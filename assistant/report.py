@@ -12,19 +12,9 @@ NOT_MOVED = " I have not moved."
 
 
 def account(calls: Sequence[Call]) -> str:
-    """Of a whole request. A call that was refused, and then mended by the model, is left out."""
-    kept = [
-        call
-        for i, call in enumerate(calls)
-        if not call.result.get("refused")
-        or i == len(calls) - 1
-        or not any(later.moves or later.tool == call.tool for later in calls[i + 1 :])
-    ]
-    said = " ".join(
-        dict.fromkeys(report(call.tool, call.result) for call in kept)
-        if not any(call.moves for call in kept)
-        else (report(call.tool, call.result) for call in kept)
-    )
+    """Of a whole request."""
+    reports = [report(call.tool, call.result) for call in calls]
+    said = " ".join(reports if any(call.moves for call in calls) else dict.fromkeys(reports))
     moved = any(call.moves and not call.result.get("refused") for call in calls)
     return said.replace(NOT_MOVED, "") if moved else said
 

@@ -13,15 +13,16 @@ _CLAIM, _CALL = (re.compile(LANGUAGE["prose"][kind], re.IGNORECASE) for kind in 
 
 def draft(prose: str) -> str:
     """As much of an unfinished answer as is sure to be no claim."""
-    return "" if _CLAIM.search(prose) or _CALL.search(prose) else re.sub(r"(\s*\S+){1,4}\s*$", "", prose[-2000:])
+    return "" if _CLAIM.search(prose) or _CALL.search(prose) else "".join(prose.rsplit(None, 4)[:-4])
 
 
-def vouched(prose: str, calls: Sequence[Call], last_measured: str) -> str:
+def vouched(prose: str, calls: Sequence[Call], last_measured: str, asked_to_move: bool) -> str:
+    """Where it was `asked_to_move` and did not, only a question of its own can be no claim."""
     if any(call.moves or call.tool == "forget" or call.result.get("refused") for call in calls):
         return account(calls)
     if _CALL.search(prose):
         return f"The model wrote a tool call as text, which I don't run. Is tool calling on in its server? {STILL}"
-    if _CLAIM.search(prose):
+    if _CLAIM.search(prose) or (asked_to_move and not re.fullmatch(r"[^.!]*\?\s*", prose)):
         measured = account(calls) or last_measured
-        return f"{STILL} {measured} I have left out the model's words, as they tell of an outcome."
+        return f"{STILL} {measured} I have left out the model's words, which no measurement backs."
     return f"{prose.strip() or account(calls) or 'The chat model gave no answer.'} ({STILL})"

@@ -105,10 +105,20 @@ def test_a_loop_or_a_retry_repeats_no_motion(server, tmp_path):
     assert len(reply.calls) == 1 and "The faucet is on" in reply.text and "kept repeating" in reply.text
 
 
-def test_a_model_may_not_do_what_was_forbidden(server, tmp_path):
+def test_a_refused_call_may_be_mended_but_not_passed_over(server, tmp_path):
+    wrong = calls(ON | {"action": "twiddle"})
+    with connect(server, tap_scene(tmp_path)) as robot:
+        server.script = [wrong, calls({"object": "mug", "action": "pick_up"}), says("")]
+        assert robot.plan("water, and then the mug") == []
+        server.script = [wrong, calls(ON), says("")]
+        assert [call.args for call in robot.plan("water")] == [ON]
+
+
+@pytest.mark.parametrize("text", ["please don't turn on the tap", "don't touch the tap"])
+def test_a_model_may_not_do_what_was_forbidden(server, tmp_path, text):
     server.script = [calls(ON), says("")]
     with connect(server, tap_scene(tmp_path)) as robot:
-        assert "you told me not to" in robot.chat("please don't turn on the tap").text
+        assert "you told me not to" in robot.chat(text).text
         assert openness(robot, "lever") == 0
 
 

@@ -21,6 +21,7 @@ from benchmarks.browser import running_page, say
 from tests.test_mcp import ON, client
 from tests.worlds import COMMAND, cell_file, openness, qpos, tap_scene
 from tools.motion.guarded import Guarded
+from tools.motion.kinematics import Kinematics
 from tools.motion.limits import Limits
 from tools.real.cell_file import CellFile
 from tools.robot import panda
@@ -70,7 +71,7 @@ def test_it_asks_the_first_time_knows_afterwards_and_takes_a_correction(tmp_path
         assert "Is the water running" in first.text and not first.calls[0].result["success"]
         assert openness(robot, "lever") > 0.9 and "by your word" in robot.chat("yes").text
         assert "is off, as measured by the camera and the arm's forces" in robot.chat("turn it off").text
-        assert openness(robot, "lever") < 0.1 and len(approvals) == 2
+        assert openness(robot, "lever") < 0.1 and [each.contact is None for each in approvals] == [False, True, False]
         robot.chat("no, that did not work")
         known = {each["action"]: (each["worked"], each["simulated"]) for each in robot.remembered()["attempts"]}
         assert known == {"turn_on": (1, 0), "turn_off": (0, 0)}
@@ -109,6 +110,14 @@ def test_the_one_check_halts_what_would_pass_a_limit(limits, reason):
         assert robot.state().T_world_hand[0, 3] < 0.21
 
 
+def test_being_outside_one_limit_excuses_no_other():
+    limits = Limits(
+        workspace={"low": (0.5, -1, 0), "high": (1, 1, 2)}, keep_out=[{"low": (0.2, -1, 0), "high": (0.22, 1, 2)}]
+    )
+    postures = panda.HOME + np.outer((0, 0.2, 0.6), np.eye(7)[1])
+    assert [limits.crossed(Kinematics(), panda.HOME, q) for q in postures] == [None, None, "enter a keep-out box"]
+
+
 @given(st.lists(st.floats(-3, 3), min_size=1, max_size=12))
 def test_set_points_keep_within_the_arms_limits_whatever_the_targets(targets):
     smoother = Smoother(np.zeros(7))
@@ -143,14 +152,16 @@ def test_a_bad_cell_file_is_named(tmp_path, text, message):
 
 def test_the_terminal_asks_before_it_moves(outside_cell):
     command = [COMMAND, "ask", "--robot", outside_cell, "--json", "turn on the faucet"]
-    done = subprocess.run(command, input="yes\nyes\n", capture_output=True, text=True)
+    done = subprocess.run(command, input="no\nyes\nyes\n", capture_output=True, text=True)
     assert "May I" in done.stderr and "Is the water running" in done.stderr
     assert json.loads(done.stdout)["text"].startswith("The faucet is on, by your word")
 
 
 def test_mcp_asks_the_person_and_not_the_model(outside_cell):
+    answers = ["no", "yes", "yes"]
+
     async def person(context, params):
-        return types.ElicitResult(action="accept", content={"answer": "yes"})
+        return types.ElicitResult(action="accept", content={"answer": answers.pop(0)})
 
     async def act(**settings):
         async with client("--robot", outside_cell, **settings) as mcp:
@@ -162,10 +173,11 @@ def test_mcp_asks_the_person_and_not_the_model(outside_cell):
 def test_the_page_shows_the_contact_and_waits(outside_cell, tmp_path):
     with running_page("--robot", str(outside_cell)) as (page, _):
         say(page, "turn on the faucet")
+        page.get_by_role("button", name="No", exact=True).click()
         page.get_by_text("May I make an attempt").wait_for()
         page.get_by_role("button", name="Up to 3 attempts").wait_for()
         page.screenshot(path=tmp_path / "approval.png")
         page.get_by_role("button", name="Up to 3 attempts").click()
-        page.get_by_text("Is the water running").wait_for()
+        page.get_by_role("button", name="Partly").wait_for()
         say(page, "yes")
         page.get_by_text("The faucet is on, by your word").wait_for()

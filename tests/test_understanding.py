@@ -61,6 +61,11 @@ def test_requests_to_turn_off(text):
         "turn on the faucet. nah, forget it",
         "turn on the faucet is what the sign says",
         "descale the faucet",
+        "turn on the tap @5pm",
+        "turn on the tap for 5 seconds",
+        "you turn on the tap too slowly",
+        "pour the jug onto the table",
+        "if it is open, close the drawer. Then turn on the tap",
     ],
 )
 def test_what_is_no_request_moves_nothing(text):
@@ -121,6 +126,7 @@ def test_handling_and_taught_actions(text, expected):
         ("open the drawer and the cabinet", ["open drawer", "open cabinet"]),
         ("open the drawer... no wait, the cabinet", ["open cabinet"]),
         ("pour it into the mug, then set it down", ["pour jug", "place jug"]),
+        ("open the drawer and the cabinet, but not the drawer", ["open cabinet"]),
         ("heave the jug up", ["pick_up jug"]),  # no pattern has this verb
     ],
 )
@@ -145,6 +151,7 @@ def test_again_and_undo_refer_to_the_last_request():
         ("open the drawer?", "yes please", [{"object": "drawer", "action": "open"}]),
         ("open the drawer?", "no", []),
         ("open the drawer?", "thanks", []),
+        ("open the drawer?", "sure?", []),
     ],
 )
 def test_it_asks_when_unsure_and_understands_the_answer(text, answer, expected):

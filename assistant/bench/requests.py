@@ -84,7 +84,8 @@ def plan_all(path: Path, model: str | None, base_url: str | None, most: int | No
 def _label(call: Call) -> str:
     if call.tool != "act":
         return call.tool
-    name = split_name(call.args["object"])[0] if call.args.get("object") else ""
+    words = call.args.get("object") or (call.args["action"] not in ("place", "pour") and call.args.get("target"))
+    name = split_name(words)[0] if words else ""
     action = "_".join(call.args["action"].lower().split())
     return f"{ON_A_FAUCET.get(action, action) if name == 'faucet' else action} {name * (action != 'wave')}".strip()
 

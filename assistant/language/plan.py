@@ -10,7 +10,8 @@ from assistant.language.mentions import MARK, Mentions
 from assistant.language.wording import WORDS, is_just
 from tools.vocabulary import ACTIONS, FITTINGS, ON_A_FAUCET, POURERS, TABLE
 
-_PLACE = rf"\b(in|into|on|onto|over|under|behind) (?!the ({'|'.join(TABLE)}))(the|my|a|an|{MARK})\b"
+_PLACE = rf"\b(in|into|on|onto|over|under|behind) ((the|my|an?) (?P<where>\w+)|{MARK})"
+_FOR_A_WHILE = r"\b(until|till|for (\w+ ){1,2}(seconds?|secs?|minutes?|mins?)|for \d+\w*)\b"  # it would stay on
 _OPPOSITES = {"turn_on": "turn_off", "open": "close", "pick_up": "place"}
 OPPOSITE = _OPPOSITES | {back: forward for forward, back in _OPPOSITES.items()}
 
@@ -91,7 +92,9 @@ class Plan:
             target = next(iter(others), None) if is_just("pronouns", command.target) else target_named
             args |= {"target": target} if target else {}
         # A place that was said but not read must not give way to the usual one.
-        elsewhere = action in ("pour", "place") and not command.target and re.search(_PLACE, command.tail)
+        place = re.search(_PLACE, command.tail) if action in ("pour", "place") and not command.target else None
+        elsewhere = place is not None and (action == "pour" or place["where"] not in TABLE)
+        elsewhere = elsewhere or (action == "turn_on" and bool(re.search(_FOR_A_WHILE, command.tail)))
         sure = command.sure and not elsewhere and thing not in self._mentions.generic
         step = Step(tool, args, sure, lacks_object=pronoun and tool != "recall", tail=command.tail)
         return [self.complete(step, each) for each in things] or [step]
@@ -113,8 +116,9 @@ class Plan:
         self.steps += [replace(step, rank=rank) for step in steps]
 
     def drop(self, forbidden: list[Step]) -> None:
-        banned = [(step.args.get("action"), step.args.get("object")) for step in forbidden]
-        self.steps = [step for step in self.steps if (step.args.get("action"), step.args.get("object")) not in banned]
+        for ban in forbidden:
+            named = {key: value for key, value in ban.args.items() if key in ("object", "action")}
+            self.steps = [step for step in self.steps if not named.items() <= step.args.items()]
 
     def retract_last(self) -> None:
         self.steps = self.steps[:-1] if self.steps and self.steps[-1].moves else self.steps

@@ -61,6 +61,7 @@ class _Reader:
         self._plan, self._reading = Plan(situation, self._mentions, before.mentioned), Reading()
         self._steps = ClauseSteps(self._plan, self._commands, self._mentions, guessing)
         self._context: list[str] = []  # the words around the commands, each of which is an X there
+        self._gap = False  # a step was left out, on which later ones may depend
         self._quoting = False  # the last sentence announced someone's words
         self._amending: str | None = None  # "retractions" or "corrections", until it is known what replaces a step
 
@@ -71,7 +72,7 @@ class _Reader:
         for name in self._situation.taught:  # as one word, a name such as "lift and shake" is not split
             words = re.sub(rf"\b{'[ _-]'.join(map(re.escape, name.split('_')))}\b", name, words)
         marked = self._mentions.mark(words)
-        if not self._answers(bare(words), marked):
+        if "?" in text or not self._answers(bare(words), marked):
             for sentence in sentences(marked, self._commands):
                 self._read_sentence(sentence)
         if self._amending == "retractions":
@@ -83,6 +84,7 @@ class _Reader:
         elif len(steps) > MOST_STEPS:
             reading.reply = REPLIES["too_many"].format(MOST_STEPS)
         elif lacking := next((step for step in steps if step.lacks_object), None):
+            steps = [replace(step, sure=step.sure and not (whole or self._in_doubt())) for step in steps]
             reading.pending, reading.reply = steps, REPLIES["which"].format(lacking)
         elif moving and (whole or not all(step.sure for step in moving) or self._in_doubt()):
             reading.pending, reading.reply = steps, REPLIES["unsure"].format(", then ".join(map(str, moving)))
@@ -174,7 +176,7 @@ class _Reader:
         new = plan.steps[first:]
         if void and any(step.moves for step in new):
             self._reading.reply = REPLIES["not_now"]
-            new = [step for step in new if not step.moves]
+            new, self._gap = [step for step in new if not step.moves], True
         elif sentence.text.endswith("?") and not (
             asks or re.search(r"\b(please|ok|okay|you|more|again)\W*$", sentence.text)
         ):
@@ -249,6 +251,11 @@ class _Reader:
             forbidden = self._plan.resolve(command)
             self._reading.forbidden += forbidden
             self._plan.drop(forbidden)
+        elif spared := re.fullmatch(
+            rf"(not|(dont|never) (touch|move|use)|hands off|leave(?=.*(alone|be)$)) ({MARK}).*", clause.core
+        ):
+            self._reading.forbidden.append(Step("act", {"object": self._mentions[spared[5]]}))
+            self._plan.drop(self._reading.forbidden[-1:])
         self._reading.reply = REPLIES["declined"]
         return True
 
@@ -257,7 +264,11 @@ class _Reader:
         if self._amending and not adds and steps[0].moves:
             self._plan.retract_last()
         self._amending = None if steps[0].moves else self._amending
-        self._plan.add(steps, rank)
+        follows_gap = self._gap or (self._reading.left_out and clause.joint in ("and", "then"))
+        told_of = re.match(r"you (?!can|may|should|must|need|have)", clause.whole) and re.search(
+            r"\b(too \w+|so|very|\w+ly|well|better|like)\b", clause.whole
+        )
+        self._plan.add([replace(step, sure=step.sure and not (follows_gap or told_of)) for step in steps], rank)
 
     def _decline(self) -> None:
         self._plan.steps = [step for step in self._plan.steps if not step.moves]

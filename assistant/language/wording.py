@@ -20,6 +20,7 @@ _MENDED = [*sorted(_NOUNS), *LANGUAGE["spelling"]["words"].split()]
 _QUOTED = re.compile(
     r"""["\u201c\u00ab`](.*?)(?:["\u201d\u00bb`]|\Z)|(?<!\w)['\u2018](.*?)'(?!\w)|^ *>(.*?)$""", re.S | re.M
 )
+_CLOSER = re.compile(rf" ({WORDS['closers']})$")
 _IRREGULAR = {
     "took": "take",
     "taken": "take",
@@ -38,7 +39,8 @@ def bare(text: str) -> str:
 
 def normalise(text: str, own_words: Collection[str] = ()) -> str:
     """Lower case, slips mended, and each quotation reduced to that word. Punctuation stays."""
-    text = unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'")
+    text = unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'").replace("@", " at ")
+    text = re.sub(r"\b_+|_+\b", "", text)
 
     def unquote(match: re.Match[str]) -> str:
         words = bare("".join(filter(None, match.groups())))
@@ -87,7 +89,9 @@ def base_form(word: str, own_words: Collection[str] = ()) -> str:
 
 
 def without_closers(clause: str) -> str:
-    return re.sub(rf"( ({WORDS['closers']}))+$", "", clause)
+    while closer := _CLOSER.search(clause, max(len(clause) - 30, 0)):  # one pattern for them all would backtrack
+        clause = clause[: closer.start()]
+    return clause
 
 
 def trim(clause: str) -> str:

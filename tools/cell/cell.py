@@ -106,10 +106,11 @@ class Cell:
     def rest(self) -> Result:
         """Put down what is held, and go home."""
         place, held = self.place, self.place.carrier.held
-        judge = place.referee.judge(held.name, "place", place.points_of(held.name)) if held else None
         try:
+            judge = place.referee.judge(held.name, "place", place.points_of(held.name)) if held else None
             place.clear_away()
             place.arm.wait(0.5)
+            stands = judge is not None and judge.progress() > SUCCESS
         except (GaveUp, Stopped) as error:
             return {"success": False, "reason": str(error)}
         result: Result = {"success": place.arm.at_home} | (
@@ -118,7 +119,7 @@ class Cell:
         if held and judge and held.name not in FITTINGS:
             result |= {
                 "put_down": held.name,
-                "stands": judge.progress() > SUCCESS,
+                "stands": stands,
                 "judge": judge.name,
                 **judge.remarks(),
             }

@@ -59,7 +59,10 @@ class Errand:
             if isinstance(error, Unsure):
                 self.notes |= {"needs_verdict": True, "question": error.question}
                 place.awaiting = order.action, partial(_pass_on, error.hearers)
-        progress = self.judge.progress() if self.judge else 0.0
+        try:
+            progress = self.judge.progress() if self.judge else 0.0
+        except Stopped as error:  # its camera has failed
+            progress, reason, self.judge = 0.0, reason or f"I can't measure the outcome, as {error}", None
         # A stopped hand may still be holding the part, and only a part that stays put counts.
         success = progress > SUCCESS and not reason
         if success and place.consent and self.judge:

@@ -16,7 +16,7 @@ from tools.events import Status
 from tools.geometry.pose import Array
 from tools.skills.attempts import Attempt
 from tools.skills.feel import Feel
-from tools.skills.judge import SUCCESS, Unsure
+from tools.skills.judge import SUCCESS
 from tools.skills.survey import Survey
 from tools.skills.v_stroke import VStroke
 
@@ -39,17 +39,13 @@ class Operating(Errand):
             if not known.last_helpful and (stored := self.place.fittings.at(name, job.survey.points)) and stored.last:
                 known.last_action, known.last_helpful = stored.last.action, stored.last.touch
             self.place.expect_contact(_likeliest_contact(job, known))
-        try:
-            for attempt in islice(attempts_by(self.order.method, job, known), self.order.max_attempts):
-                self.announce(attempt)
-                if attempt.success:
-                    job.survey.go_home()
-                    job.judge.check()
-                    if job.judge.progress() > SUCCESS:  # the arm may have brushed it on the way
-                        break
-        except Unsure:  # the person has to see it to answer
-            job.survey.go_home()
-            raise
+        for attempt in islice(attempts_by(self.order.method, job, known), self.order.max_attempts):
+            self.announce(attempt)
+            if attempt.success:
+                job.survey.go_home()
+                job.judge.check()
+                if job.judge.progress() > SUCCESS:  # the arm may have brushed it on the way
+                    break
         job.survey.go_home()
 
 

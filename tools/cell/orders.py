@@ -28,6 +28,8 @@ HANDLING_BASELINES = ("replay", "auto-kdap")
 def check_order(asked: Order, place: Workplace) -> Order:
     """With every name as the robot has it. Raises `BadInput` if this can't be asked of the robot."""
     action, lessons, names = action_name(asked.action), place.lessons, place.names.all()
+    if asked.target and not asked.object and action not in ("place", "pour"):  # small models mix the two up
+        asked = replace(asked, object=asked.target, target=None)
     if asked.at and (action != "place" or (asked.target and plain(asked.target) not in TABLE)):
         raise BadInput("Only place on the table takes a position.")
     if asked.target and action not in ("place", "pour"):

@@ -28,9 +28,10 @@ from tools.motion.obstacles import Obstacles
 from tools.perception.eyes import Eyes, default_eyes
 from tools.perception.names import Names
 from tools.perception.sighting import Sighting, overlap
+from tools.robot import panda
 from tools.robot.interface import Cameras, Robot
 from tools.skills.attempts import AttemptLoop
-from tools.skills.carry import Carrier
+from tools.skills.carry import EMPTY, Carrier
 from tools.skills.judge import Judge, Referee
 from tools.skills.known_fittings import KnownFittings
 from tools.skills.lessons import Lessons, Part
@@ -148,6 +149,11 @@ class Workplace:
         """Put down what is held, and take the arm out of the camera's way. Returns the name of what was put down."""
         self.wake()
         held = self.carrier.held
+        if self.consent:
+            self.consent.first = f"put the {held.name} down and go home" if held else "go home"
+            if not held and self.arm.state.gripping and self.arm.state.width > EMPTY:
+                self.consent.to_open()
+                self.arm.set_width(min(self.arm.state.width + 0.015, panda.MAX_WIDTH))
         if held and held.name in FITTINGS:
             held = None
             self.carrier.release()

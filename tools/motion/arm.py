@@ -53,7 +53,7 @@ class Arm:
     def sync(self, gripping: bool = False) -> None:
         """Take up the arm as it stands, after a stop or a reset."""
         self.state = self.robot.state()
-        self.q, self.width = self.state.q, 0.0 if gripping else self.state.width  # as commanded
+        self.q, self.width = self.state.q, 0.0 if gripping or self.state.gripping else self.state.width  # as commanded
 
     @property
     def position(self) -> Array:
@@ -92,7 +92,7 @@ class Arm:
 
     def travel(self, route: list[Array]) -> bool:
         """Follow a route in joint space. On a bump, back off and return False."""
-        if not all(self._may_pass(np.linspace(a, b, 12)) for a, b in pairwise([self.q, *route])):
+        if not all(self.may_pass(np.linspace(a, b, 12)) for a, b in pairwise([self.q, *route])):
             return False
         for goal in route:
             start = self.q
@@ -114,7 +114,7 @@ class Arm:
         """Pass through joint angles (n, 7) without stopping, at `times` or later. False if the force changed by more
         than `force_limit` on the way; with `or_back`, the arm has then gone back the way that it came.
         """
-        if not self._may_pass(path := np.r_[[self.q], path]):
+        if not self.may_pass(path := np.r_[[self.q], path]):
             return False
         least = np.max(np.abs(np.diff(path, axis=0)) / (CARRYING_SPEED * panda.SPEED_LIMIT), axis=1)
         legs = np.maximum(least, 1e-3 if times is None else np.diff(times, prepend=0))
@@ -180,7 +180,7 @@ class Arm:
                 turn = turn @ exp(unit(twisted) * min(float(np.linalg.norm(twisted)), allowed))
             command[:3, 3] += advance
             command[:3, :3] = command[:3, :3] @ turn
-            if not self._may_pass(np.array([self.q, q := self.kinematics.track(self.q, command)])):
+            if not self.may_pass(np.array([self.q, q := self.kinematics.track(self.q, command)])):
                 return ended("out_of_reach")
             self._step(q, compliant=coupling is not None)
             index += pace > 0.5
@@ -228,10 +228,10 @@ class Arm:
     def commanded_pose(self) -> Array:
         return self.kinematics.forward(self.q)
 
-    def _may_pass(self, path: Array) -> bool:
+    def may_pass(self, path: Array) -> bool:
         """So as not to start on what the robot would halt half-way."""
-        depths = [self.limits.trespass(self.kinematics, q)[0] for q in path] if self.limits else [0.0]
-        return max(depths) <= max(depths[0], 0)
+        limits = self.limits
+        return not limits or not any(limits.crossed(self.kinematics, path[0], q) for q in path[1:])
 
     def _is_overstrained(self) -> bool:
         return bool(is_overstretched(self.state.q) or np.abs(self.q - self.state.q).max() > 0.45)

@@ -1,5 +1,6 @@
 """Where, how fast and how hard the arm may move."""
 
+from itertools import compress
 from typing import Annotated, Self
 
 import numpy as np
@@ -34,23 +35,26 @@ class Box(Table):
 
 
 class Limits(Table):
-    workspace: Box = Box(low=(-0.2, -0.7, 0.0), high=(0.85, 0.7, 1.0))  # for the point between the fingers
+    workspace: Box = Box(low=(-0.2, -0.7, -0.02), high=(0.85, 0.7, 1.0))  # for the point between the fingers
     keep_out: Annotated[list[Box], Field(max_length=50)] = Field(default_factory=list)  # for the whole arm
     speed: Annotated[float, Field(ge=0.02, le=0.6, strict=True)] = 0.25  # of the joints' own limits
     force: Annotated[float, Field(ge=15, le=100, strict=True)] = 70.0  # N
 
-    def trespass(self, kinematics: Kinematics, q: Array) -> tuple[float, str]:
-        """How far a posture is over the line, in metres or radians, and over which. It is allowed at 0 or less."""
-        low, high = panda.SHARED_RANGE
-        found = [
-            (float(np.maximum(low - q, q - high).max()), "pass a joint's limit"),
-            (float(self.workspace.distance(kinematics.forward(q)[:3, 3])), "leave the workspace"),
-        ]
-        if self.keep_out:
-            skin = kinematics.skin(q, panda.MAX_WIDTH, MOVING)
-            found.append((-float(self.clearance(skin.points, skin.radii)), "enter a keep-out box"))
-        return max(found)
+    def crossed(self, kinematics: Kinematics, before: Array | None, after: Array) -> str | None:
+        """The limit that a move between joint angles goes over. An arm that was left over one may come back."""
+        depths = self._depths(kinematics, after)
+        if (depths <= 0).all():
+            return None
+        allowed = 0 if before is None else self._depths(kinematics, before).clip(min=0) + 1e-6
+        names = [*["pass a joint's limit"] * 7, "leave the workspace", *["enter a keep-out box"] * len(self.keep_out)]
+        return next(compress(names, ~(depths <= allowed)), None)
 
     def clearance(self, points: Array, radii: Array) -> Array:
         """The least gap between balls, (..., n, 3) and (n,), and the keep-out boxes with their berth."""
         return np.min([(box.distance(points) - radii).min(axis=-1) for box in self.keep_out], axis=0) - BERTH
+
+    def _depths(self, kinematics: Kinematics, q: Array) -> Array:
+        """How far a posture is over each limit, in radians or metres."""
+        (low, high), skin = panda.SHARED_RANGE, kinematics.skin(q, panda.MAX_WIDTH, MOVING) if self.keep_out else None
+        boxes = [BERTH - (box.distance(skin.points) - skin.radii).min() for box in self.keep_out if skin]
+        return np.r_[np.maximum(low - q, q - high), self.workspace.distance(kinematics.forward(q)[:3, 3]), boxes]

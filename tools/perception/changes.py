@@ -69,7 +69,7 @@ def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds
     own = np.median(hue(diff.ours[body]), axis=0)
     alike = (np.linalg.norm(hue(diff.theirs) - own, axis=2) < 0.03) & diff.known
     hidden, vacated = shown.sum() < 0.5 * body.sum(), (diff.changed & ~alike)[shown].mean() if shown.any() else 0.0
-    if (vacated < 0.2 and not hidden) or (hidden and np.ptp(own) < 0.05):  # or as grey as the arm before it
+    if (vacated < 0.2 and not hidden) or (hidden and np.ptp(own) < 0.08):  # or as grey as the arm before it
         return None
     fresh = grown(grown(alike & diff.changed & ~grown(body, 4), -2), 5)
     arrived = pieces(fresh | (alike & body & grown(fresh, 40)), max(int(0.1 * body.sum()), 1))

@@ -50,6 +50,8 @@ class Franka:
         modes, raw = self._franky.RobotMode, self._raw
         if self._robot is None or self._hand.lost:
             return "the connection to the arm was lost"
+        if self._hand.fault:
+            return self._hand.fault
         if raw.robot_mode == modes.UserStopped:
             return "the arm's stop button is pressed"
         if raw.robot_mode == modes.Guiding:
@@ -74,18 +76,29 @@ class Franka:
         # libfranka gives what the arm exerts, in the hand's axes.
         force, torque = -np.reshape(raw.K_F_ext_hat_K, (2, 3)) @ T_world_hand[:3, :3].T
         hand, now = self._hand, raw.time.to_sec() - self._epoch
-        return ArmState(now, np.array(raw.q), T_world_hand, hand.width, force - self._bias, torque, hand.busy)
+        return ArmState(
+            now,
+            np.array(raw.q),
+            T_world_hand,
+            hand.width,
+            force - self._bias,
+            torque,
+            hand.busy,
+            hand.gripping,
+            self._robot is None or hand.lost,
+        )
 
     def step(self, q: Array, width: float, compliant: bool = False) -> ArmState:
         try:
             if not (self._fault or self._stop.is_set()):
                 self._move(q, width, compliant)
-        except (*self._errors, SetupError, Stopped) as error:
+        except (*self._errors, Stopped) as error:
             lost = isinstance(error, self._broken)
             self._robot = None if lost else self._robot
             self._fault = self.trouble or f"the arm halted: {str(error).splitlines()[0].rstrip('.')}"
         if self._fault or self._stop.is_set():
             self.let_go()
+            self._hand.halt()
             raise Stopped(self._fault)
         return self.state()
 
@@ -93,8 +106,14 @@ class Franka:
         self._stop.set()
 
     def resume(self) -> None:
+        """It connects again if need be, so that the next plan starts from where the arm really is."""
         self._stop.clear()
-        self._fault = None
+        self._fault = self._hand.fault = None
+        if self.state().lost:
+            self._hand.close()
+            self._robot = None  # the arm takes one client at a time
+            with suppress(SetupError):
+                self._connect()
 
     def let_go(self) -> None:
         """Brake, and leave the arm to its own controller. The fingers keep what they hold."""
@@ -124,12 +143,8 @@ class Franka:
         self._epoch, self._bias = self._raw.time.to_sec(), np.zeros(3)
 
     def _take_control(self) -> None:
-        """Only a new request gets here, so only that recovers from a reflex or connects again."""
-        if self._robot is None or self._hand.lost:
-            self._hand.close()
-            self._robot = None  # the arm takes one client at a time
-            self._connect()
-        if self._robot.has_errors:
+        """Only a new request gets here, so only that recovers from a reflex."""
+        if self._robot and self._robot.has_errors:
             self._robot.recover_from_errors()
         if trouble := self.trouble:
             raise Stopped(trouble)

@@ -21,6 +21,8 @@ class ArmState:
     force: Array  # (3,) N that the world exerts on the arm, in world axes
     torque: Array  # (3,) N m about the hand's origin, in world axes
     fingers_busy: bool = False  # they have been told to move, and `width` may not show it yet
+    gripping: bool = False  # the fingers press, perhaps on something from before this program began
+    lost: bool = False  # there is no connection, so this is the last state known
 
 
 class Robot(Protocol):

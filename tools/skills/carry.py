@@ -115,7 +115,7 @@ class Place:
                 continue
             if found := plan_carry(kinematics, held, q, hands[above > -0.004]):
                 beyond = solve_path(kinematics, found[1][-1], hands[above <= -0.004])
-                if beyond is not None:
+                if beyond is not None and self._arm.may_pass(np.r_[[q], found[0], found[1], beyond]):
                     return Delivery(found[0], np.r_[found[1], beyond], foot.times, hand)
         return None
 
@@ -127,7 +127,7 @@ class Place:
         self._arm.follow(approach.motion, approach.times, force_limit=BUMP_FORCE if swung else TOUCH)
         if (
             self._arm.position[2] - self._arm.kinematics.forward(approach.motion[-1])[2, 3] > 0.055
-            and not self._met_early
+            and (self._arm.limits or not self._met_early)  # a real arm may feel what isn't there
         ):
             self._met_early = True  # if that happens twice, it hangs lower than it seems to, and this is the table
             self._arm.follow(approach.motion[:1], force_limit=np.inf)

@@ -10,7 +10,7 @@ import numpy as np
 from tools.affordance.learner import Touch
 from tools.geometry.camera import Observation
 from tools.geometry.pose import Array, exp, unit
-from tools.skills.judge import SENSES, SUCCESS, Witness
+from tools.skills.judge import SENSES, SUCCESS, Unsure, Witness
 from tools.skills.known_fittings import Fitting, KnownFittings, Stroke
 
 SAME_PART = 0.035  # m from the known path
@@ -38,7 +38,7 @@ class FeltJudge:
     ) -> None:
         self._object, self._points, self._store, self._witness, self._look = name, points, known, witness, look
         self._question, self._sense = QUESTIONS[action].format(name), 1 if opens else -1
-        self._action, self._doubted = action, False
+        self._action, self._doubted, self._learns = action, False, True
         self._known = known.at(name, points)
         self._strokes: list[Touch] = []  # that helped, while the part was not yet known
         self._last: Touch | None = None
@@ -58,7 +58,14 @@ class FeltJudge:
             self._ask(None)
         elif self._last is None:
             self.name, self._proven = SENSES, False
-        elif self._proven and self._last.travel > VISIBLE and _is_back(self._last, self._look()):
+            if not self._known:  # were it so already, any part that moved would get the credit
+                try:
+                    self._ask(None)
+                except Unsure:
+                    self._learns = self._sense > 0
+        elif (
+            self._proven and self.name == SENSES and self._last.travel > VISIBLE and _is_back(self._last, self._look())
+        ):
             self._ask(None)
 
     def attempted(self, touch: Touch) -> None:
@@ -71,11 +78,16 @@ class FeltJudge:
             return
         assert self._known
         self._proven = False
-        self._done += self._sense * direction * touch.travel / self._known.travel
-        slack = FLEX / self._known.travel
+        self._done += self._sense * direction * touch.travel / self._known.travel * (touch.travel > FLEX)
+        slack = min(FLEX / self._known.travel, 0.25)
         if direction * self._sense < 0:
             self._done = 0.0 if touch.at_stop else max(self._done, 0.0)
-        elif touch.at_stop and not touch.sprang and WHOLE[0] - slack < self._done < WHOLE[1] + slack:
+        elif (
+            touch.at_stop
+            and touch.travel > FLEX
+            and not touch.sprang
+            and WHOLE[0] - slack < self._done < WHOLE[1] + slack
+        ):
             self._done, self._proven = 1.0, True
         elif (touch.at_stop or self._done > 0.97) and not (self._doubted and touch.travel < FLEX):
             self._doubted = touch.travel < FLEX  # probing may have moved it, or it was never where it was left
@@ -116,7 +128,7 @@ class FeltJudge:
                 self._done = (before + 0.85) / 2 if unknown_part else min(max(before, 0.3), 0.7)
             if unknown_part:
                 self._strokes = [*self._strokes, unknown_part] if self._done > before else self._strokes * (answer > 0)
-            if answer > SUCCESS and self._strokes:
+            if answer > SUCCESS and self._strokes and self._learns:
                 path, headings = _traced(self._strokes)
                 self._known = Fitting(
                     name=self._object,

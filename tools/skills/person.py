@@ -35,16 +35,20 @@ class Consent:
 
     def begin(self, intent: str) -> None:
         self._intent, self._granted, self._attempts, self._several = intent, False, 0, False
+        self.first: str | None = None  # what has to be done before that
         self._contact: Array | None = None
 
     def expect(self, contact: Array) -> None:
         """Where the first attempt will likely be, for when the arm has to move before it knows for sure."""
-        self._contact = self._contact if self._granted else contact
+        self._contact, self.first = self._contact if self._granted else contact, None
 
     def to_move(self) -> None:
         if not self._granted:
             where = "" if self._contact is None else ", take a closer look, and touch it at the mark"
-            self._ask(f"May I move the arm, to {self._intent}{where}?")
+            self._ask(f"May I move the arm, to {self.first or self._intent + where}?")
+
+    def to_open(self) -> None:
+        self._ask("My fingers hold something that I don't know of. Please take hold of it. May I open them?")
 
     def to_touch(self, contact: Array, counts: bool) -> None:
         """An approval of one attempt holds only for the contact that was shown."""
@@ -61,4 +65,5 @@ class Consent:
         )
         if not isinstance(answer, int | np.integer | np.bool_) or answer < 1:  # the text "no" is truthy
             raise Stopped("you did not approve the motion")
-        self._granted, self._attempts, self._several = True, min(int(answer), MOST_AT_ONCE), bool(answer > 1)
+        attempts = 0 if self._contact is None else min(int(answer), MOST_AT_ONCE)  # none without a contact shown
+        self._granted, self._attempts, self._several, self.first = True, attempts, attempts > 1, None

@@ -69,7 +69,7 @@ class _LiftJudge(Told):
 
     def progress(self) -> float:
         held, state = self._carrier.held, self._carrier.arm.robot.state()
-        if not held or not self._carrier.still_holding():
+        if not held or not self._carrier.still_holding() or state.width > held.opening - THINNEST:
             return 0.0
         if state.width < THINNEST and self._unloaded - state.force[2] < LIGHTEST:
             return 0.0
@@ -97,6 +97,7 @@ class _DeliveryJudge:
 
     def __post_init__(self) -> None:
         self.delivered = self.carrier.held is not None and self.on_table
+        self._before = (self.carrier.held.view if self.carrier.held else self.carrier.arm.observe()).colour
 
     def progress(self) -> float:
         if self.told is not None:
@@ -104,6 +105,8 @@ class _DeliveryJudge:
         if self.carrier.held or not (self.placed and self.delivered):
             return 0.0
         view, expected = self.carrier.arm.observe(), self.carrier.last_seen[self.placed]
+        if np.array_equal(view.colour, self._before):  # no real camera gives the same frame twice
+            return 0.0
         top = thin_out(expected[expected[:, 2] > np.quantile(expected[:, 2], 0.75)], 200)
         return float(near(top, view.points[view.valid][::5], IN_PLACE).mean() > 0.7)
 

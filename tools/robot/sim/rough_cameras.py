@@ -41,4 +41,5 @@ class RoughCameras:
         steep = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > STEEP * depth
         holes = ((blotches := field(10)) > np.quantile(blotches[::8, ::8], 1 - BLOTCHES)) | (steep & (field(4) > 0))
         rough = np.where(holes, np.float32(0), depth + NOISE * depth**2 * field(6))
-        return replace(view, depth=rough, T_world_camera=view.T_world_camera @ self._errors[name])
+        colour = view.colour ^ self._rng.integers(2, size=view.colour.shape, dtype=np.uint8)
+        return replace(view, colour=colour, depth=rough, T_world_camera=view.T_world_camera @ self._errors[name])
