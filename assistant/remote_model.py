@@ -94,7 +94,7 @@ class RemoteModel:
                 raise ModelError("The chat model would not stop writing, so I cut it off.")
         ending = whole.response_metadata.get("finish_reason") or whole.response_metadata.get("status")
         if ending in (None, "length", "incomplete", "content_filter"):
-            raise ModelError(f"The chat model's answer was cut short ({ending or 'the stream ended'}). Ask again.")
+            raise ModelError(f"The chat model's answer was cut short ({ending or 'the stream ended'}).")
         calls = [
             {"name": each["name"] or "", "args": _arguments(each["args"]), "id": each["id"] or f"call_{uuid4().hex}"}
             for each in whole.tool_call_chunks
@@ -109,9 +109,9 @@ class RemoteModel:
         if status == 429:
             return ModelError(f"The chat model's rate limit or quota is used up (429). Wait, then ask again. {said}")
         if "Timeout" in kind:
-            return ModelError(f"The chat model timed out: nothing came for {self._timeout:g} s. Ask again.")
+            return ModelError(f"The chat model timed out: nothing came for {self._timeout:g} s.")
         if "Protocol" in kind or "ReadError" in kind:
-            return ModelError("The chat model's answer was cut short (the connection broke). Ask again.")
+            return ModelError("The chat model's answer was cut short (the connection broke).")
         if "Connect" in kind:
             return ModelError(f"Can't reach the chat model's server at {self._host}. Is it running?")
         if _TOO_LONG.search(said):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from assistant import AffordantError
-from tests.worlds import tap_scene
+from assistant import AffordantError, Assistant
+from tests.worlds import openness, tap_scene
 from tools.errors import Stopped
 from tools.geometry.pose import pose
 from tools.motion.arm import Arm
@@ -117,3 +117,14 @@ def test_a_missing_graphics_library_is_named_in_one_line(empty, tmp_path, monkey
     monkeypatch.setenv("__EGL_VENDOR_LIBRARY_DIRS", str(tmp_path))  # hides every driver
     with pytest.raises(AffordantError, match=r"^[^\n]*libEGL[^\n]*$"):
         empty.observe()
+
+
+def test_physics_that_diverges_is_told_and_is_no_success(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # where MuJoCo writes its log
+    with Assistant(tap_scene(tmp_path)) as robot:
+        simulator = robot.rig.robot
+        simulator.data.joint("0/lever").qpos = 1.0
+        simulator.idle(0.02)
+        simulator.after_step = lambda: simulator.data.qfrc_applied.fill(1e30)
+        result = robot.call("act", object="faucet", action="turn_off").result
+        assert not result["success"] and "unstable" in result["reason"] and openness(robot, "lever") > 0.9

@@ -19,6 +19,8 @@ from tools.skills.lessons import Lesson, Lessons, Part
 from tools.skills.shown import shown
 from tools.vocabulary import ON_A_FAUCET, split_name
 
+COLUMNS = ("request", "actions", "earlier")
+
 
 @dataclass(frozen=True)
 class Planned:
@@ -44,7 +46,10 @@ def read_requests(path: Path) -> list[tuple[str, list[str], list[str]]]:
         rows = [row for row in csv.reader(lines, delimiter="\t") if any(map(str.strip, row))]
     except (OSError, UnicodeDecodeError, csv.Error) as error:
         raise BadInput(f"Can't read {path} as tab-separated text in UTF-8: {error}.") from error
-    rows = rows[1:] if rows and rows[0][0].strip().lower() == "request" else rows
+    header = [cell.strip().lower() for cell in rows[0]] if rows else []
+    if "request" in header:
+        columns = [i for name in COLUMNS for i, cell in enumerate(header) if cell.startswith(name)]
+        rows = [[row[i] for i in columns if i < len(row)] or [""] for row in rows[1:]]
     for row in rows or [[""]]:
         if len(row) < 2 or not all(map(str.strip, row[:2])) or "\t" in row[0]:
             raise BadInput(f"Each line of {path} needs a request, a tab, and actions or none, unlike {row[0][:60]!r}.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tools.geometry.camera import Observation
-from tools.geometry.cloud import downsample
+from tools.geometry.cloud import downsample, principal_axes
 from tools.geometry.pose import UP, Array, Mask, unit
 from tools.perception.alignment import Aligned
 from tools.perception.choosing import RIVAL
@@ -16,13 +16,14 @@ from tools.vocabulary import FITTINGS, VESSELS, split_name
 
 EDGE = 0.125  # of Sobel's slope in the log of the brightness
 BLACK = 55  # added before that log, or a JPEG's ringing on a dark tap would pass for edges
+POOR = 2.2  # times coarser than the frame
 DRY, FAINT, RUNNING = 0.02, 0.055, 0.062  # of blue in the hue, above what lies to both sides
 
 
 @dataclass(frozen=True, eq=False)
 class Change:
     object: str
-    kind: str  # running, dry, other_state, lifted, on, moved or gone
+    kind: str  # running, dry, blurred, other_state, lifted, on, moved or gone
     where: Mask
     target: str | None = None  # of `on`
     to: Array | None = None  # (2,) of `moved`
@@ -69,14 +70,18 @@ def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds
     own = np.median(hue(diff.ours[body]), axis=0)
     alike = (np.linalg.norm(hue(diff.theirs) - own, axis=2) < 0.03) & diff.known
     hidden, vacated = shown.sum() < 0.5 * body.sum(), (diff.changed & ~alike)[shown].mean() if shown.any() else 0.0
-    if (vacated < 0.2 and not hidden) or (hidden and np.ptp(own) < 0.08):  # or as grey as the arm before it
+    if (vacated < 0.2 and not hidden) or (hidden and np.ptp(own) < 0.04):  # or as grey as the arm before it
         return None
+    if hidden:  # the arm, and the wall in its shadow, must not pass for a pale object
+        gap = np.linalg.norm(hue(diff.theirs) - own, axis=2)
+        alike &= gap < 0.6 * np.minimum(
+            *(np.linalg.norm(hue(diff.theirs) - other, axis=2) for other in (1 / 3, hue(diff.ours)))
+        )
     fresh = grown(grown(alike & diff.changed & ~grown(body, 4), -2), 5)
     arrived = pieces(fresh | (alike & body & grown(fresh, 40)), max(int(0.1 * body.sum()), 1))
     if hidden:  # by the arm, which may be lifting it
-        arrived = [
-            each for each in arrived if (each & fresh & grown(body, 70)).any() and (each & grown(diff.arm, 12)).any()
-        ]
+        solid = grown(fresh, -8) & grown(body, 70)  # its fringe blends with the counter into any pale colour
+        arrived = [each for each in arrived if (each & solid).any() and (each & grown(diff.arm, 12)).any()]
     if not arrived:
         return (
             Change(name, "gone", sighting.mask)
@@ -112,6 +117,10 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
     columns = _columns_under(view.points[sighting.mask & view.valid])
     ours = Aligned(view.colour, view.intrinsics @ np.linalg.inv(view.T_world_camera)[:3], 1.0)
     now, then = _water(ours, columns, np.ones(3), view), _water(diff.aligned, columns, diff.gain, view)
+    clear, mask = diff.known & ~taken & ~grown(diff.arm, 25), sighting.mask
+    # Steel on steel hardly differs in colour; but a part that has gone takes its outline along.
+    lost, gained = _unmatched_edges(diff)
+    moved = pieces(lost & grown(mask, 4) & ~grown(mask, -3) & clear, 30)
     if len(columns) and max(now.max(), then.max()) > RUNNING:
         wet, other = (now, then) if now.max() > then.max() else (then, now)
         column, stream = columns[wet.argmax()], np.zeros_like(taken)
@@ -124,11 +133,9 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
             or (wet is now and (grown(diff.arm, 6) | taken)[stream].mean() > 0.1)
         ):
             return None
+        if wet is now and diff.aligned.coarseness > POOR and not _outlines_tell(view, diff):
+            return Change("faucet", "blurred", sighting.mask)  # a small JPEG drops the colour of a stream
         return Change("faucet", "dry" if wet is now else "running", grown(stream, 6) | sighting.mask)
-    clear, mask = diff.known & ~taken & ~grown(diff.arm, 25), sighting.mask
-    # Steel on steel hardly differs in colour; but a part that has gone takes its outline along.
-    lost, gained = _unmatched_edges(diff)
-    moved = pieces(lost & grown(mask, 4) & ~grown(mask, -3) & clear, 30)
     if _outlines_tell(view, diff):
         moved = moved and pieces(gained & grown(mask, 60) & clear, 30)
     elif diff.aligned.coarseness > 1.6:
@@ -194,7 +201,9 @@ def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, ta
             grown(_joined(pieces(each & inner, 60), inner), 20)[shown].sum() / max(shown.sum(), 1) for each in edges
         )
         gone = (edges[0] & inner).sum() / max((ours & inner).sum(), 1)
-        plain = own.sum() > 9000 or (gone > 0.62 and lost > 0.3)
+        # A door alone loses every edge by swinging a few degrees. With its cabinet, only by shutting.
+        cloud = view.points[sighting.mask & view.valid][::20]
+        plain = own.sum() > 9000 or (gone > 0.62 and lost > 0.3 and np.std(cloud @ principal_axes(cloud)[2]) > 0.02)
         bare = gone > 0.6 and gained > 0.65  # a plain front has hardly an edge to lose
         if (lost > 0.1 or bare) and (plain or own.sum() > 1500 or (gone > 0.4 and gained > 0.45)):
             yield Change(sighting.name, "other_state", own if own.any() else sighting.mask, slight=not plain)

@@ -33,8 +33,12 @@ def read_mount(path: Path, camera: str) -> Mount:
     try:
         with path.open(encoding="utf-8-sig") as file:
             mount = Mount.model_validate_json(file.read(100_000))
-    except (OSError, UnicodeDecodeError, ValidationError) as error:
-        raise BadInput(f"{path} is missing, or no camera's pose. {again}") from error
+    except (OSError, UnicodeDecodeError) as error:
+        raise BadInput(f"Can't read the camera's pose {path}: {error}. {again}") from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = " ".join([*map(str, problem["loc"][:1]), problem["msg"]])
+        raise BadInput(f"{path} is no camera's pose: {cause}. {again}") from error
     rotation, far = mount.pose[:3, :3], np.linalg.norm(mount.pose[:3, 3]) > (0.4 if camera == "wrist" else 4)
     rigid = np.allclose(rotation @ rotation.T, np.eye(3), atol=2e-3) and np.linalg.det(rotation) > 0
     if mount.camera != camera or far or not rigid or mount.matrix[3] != (0, 0, 0, 1):

@@ -26,6 +26,7 @@ CONTACT_DAMPING = (200.0, 0.5)  # N s/m and N m s/rad
 ELBOW_STOP = -0.8  # rad
 DEPTH_NOISE = 0.001  # m of standard deviation at 1 m. It grows with the square of the depth, as a stereo camera's does
 BRAKED = 0.02  # rad/s
+DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{each}")) for each in ("QPOS", "QVEL", "QACC")]
 STILL = 2e-5  # m or rad, which no pixel shows
 DRIP = 0.1  # of a valve's range: below this it is shut
 
@@ -47,7 +48,7 @@ class Simulator:
         self._goal = mujoco.MjData(self.model)  # only for the hand's pose at the commanded angles
         self._drawn: dict[str, tuple[Array, tuple[np.ndarray, np.ndarray]]] = {}
         self._geom_ids: tuple[Array, np.ndarray] | None = None
-        self._last_step = 0.0
+        self._last_step = self._shown_time = 0.0
         self._target: Array = panda.HOME
         self.reset()
 
@@ -117,6 +118,9 @@ class Simulator:
             mujoco.mj_step(self.model, self.data)
             self._external += TIMESTEP / TORQUE_FILTER * (self.data.qfrc_constraint[:7] - self._external)
         self._target = self._target + move
+        if any(self.data.warning[kind].number for kind in DIVERGED):
+            self._rewind()
+            raise Stopped("the simulation became unstable, so I put it back to the moment before")
         self._finish_step()
         if self.pace:
             self._stop.wait(self._last_step + CONTROL_PERIOD / self.pace - time.monotonic())
@@ -209,12 +213,19 @@ class Simulator:
                 mujoco.mj_step(self.model, self.data)
             self._finish_step()
 
+    def _rewind(self) -> None:
+        """MuJoCo has reset everything by itself, which would pass for a tap that was shut."""
+        earlier = mujoco.MjData(self.model)
+        earlier.qpos, self.data.time = self.shown_qpos, self._shown_time
+        self.restore(earlier)
+
     def _finish_step(self) -> None:
         # mj_step leaves frames as they were before its last integration.
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_comPos(self.model, self.data)
         mujoco.mj_camlight(self.model, self.data)
         self.shown_qpos = self.data.qpos.copy()
+        self._shown_time = self.data.time
         self.last_second.append(self.shown_qpos)
         if self.after_step:
             self.after_step()
