@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check
 
-.PHONY: run test lint
+.PHONY: run test lint wheel
 
 run: .venv/installed
 	$(BIN)/affordant $(ARGS)
@@ -15,6 +15,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Builds the wheel, and does the main job with it from another folder. Only the dependencies come from .venv.
+wheel: .venv/installed
+	$(BIN)/python -m pip wheel --disable-pip-version-check --no-deps --quiet --wheel-dir dist .
+	folder=$$(mktemp -d) && trap 'rm -rf $$folder' EXIT \
+		&& $(INSTALL) --no-deps --quiet --no-index --find-links dist --target $$folder/site affordant \
+		&& cd $$folder && PYTHONPATH=site site/bin/affordant ask --home home "turn on the faucet"
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Affordant needs Python 3.11 or later: make PYTHON=python3.12 ...")'

@@ -4,24 +4,24 @@ Only a clause that has the form of a request moves the arm. What is in doubt bec
 """
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from assistant.language.clauses import EARLIER, LATER, REASONS, Clause, Sentence, sentences
 from assistant.language.commands import Commands
-from assistant.language.encoder import guesser
+from assistant.language.doubt import in_doubt
 from assistant.language.mentions import MARK, Mentions
 from assistant.language.plan import Plan, Situation, Step
+from assistant.language.prohibitions import banned, denies
 from assistant.language.steps import AMENDS, ClauseSteps
 from assistant.language.wording import WORDS, bare, has, is_just, means_stop, normalise, trim, without_closers
 from assistant.prompts import LANGUAGE
-from tools.errors import BadInput, SetupError
+from tools.errors import BadInput
 from tools.vocabulary import OBJECTS
 
 REPLIES = LANGUAGE["replies"]
 MOST_STEPS = 10
-REQUEST = 0.6  # of the encoder's score, below which it asks first
+_PUT_OFF = 0.5  # the rank of a "before you X" until the rest of its sentence is read
 _HELP = f"{REPLIES['identity']} {REPLIES['abilities']}"
 _SUBJECT = re.compile(rf"({WORDS['subjects']})\b".replace("KNOWN", MARK))
 
@@ -94,16 +94,7 @@ class _Reader:
         return reading
 
     def _in_doubt(self) -> bool:
-        """Whether the words around the commands may show that they are a story, a title or taken back."""
-        words = re.sub(r" (?=[,.!?;:])", "", " ".join(" ".join(self._context).split()))
-        plain = rf"X|{WORDS['asking']}|{WORDS['fillers']}|{WORDS['closers']}|{'|'.join((*EARLIER, *LATER))}|beforehand"
-        if not re.search(r"\w", re.sub(rf"\b({plain})\b", "", words)):
-            return False
-        context = self._mentions.unmark(words)
-        with suppress(SetupError):  # with no encoder, it has to ask
-            hinted = any(re.search(pattern, context) for pattern in LANGUAGE["doubts"]["patterns"])
-            return hinted or (self._guessing and guesser().is_request(context) < REQUEST)
-        return True
+        return in_doubt(self._mentions.unmark(" ".join(self._context)), self._guessing)
 
     def _answers(self, words: str, marked: str) -> bool:
         """Takes the text as the answer to our question, if that is all that it is."""
@@ -127,7 +118,7 @@ class _Reader:
         first, hedged = len(plan.steps), False
         quoting, self._quoting = self._quoting, False
         mood = "told" if quoting else "free"  # how a command with no form of asking is to be taken here
-        main, side, rank = 0, list[Step](), 0.0
+        main, rank = 0, 0.0  # commands in main clauses, and the rank of the next
         for i, clause in enumerate(clauses):
             joint = clause.joint
             if joint in ("so", "but") or (mood in ("narrated", "denied") and joint not in ("and", "then", "or", "nor")):
@@ -142,13 +133,15 @@ class _Reader:
             steps = [] if joint in REASONS else self._steps.of(clause, len(plan.steps) > first, bool(self._amending))
             if steps:
                 self._context[-1] = f"{joint} {'please ' * clause.asks}X{without_closers(steps[0].tail)}"
-            if self._forbids(clause, steps, mood):
+            if denies(clause, bool(steps), after_denial=mood == "denied"):
+                self._forbid(clause)
                 self._context[-1] = f"{joint} {clause.whole}"
                 mood = "denied" if mood != "told" and not is_just("sparing", clause.core) else mood
             elif steps and joint in (*EARLIER, *LATER) and steps[0].moves:
                 place = len(plan.steps) if joint in LATER or not main else first
-                steps = [replace(step, rank=0.5 * (joint in LATER and not main)) for step in steps]
-                plan.steps[place:place], side = steps, side + steps
+                plan.steps[place:place] = [
+                    replace(step, rank=_PUT_OFF * (joint in LATER and not main)) for step in steps
+                ]
             elif steps and steps[0].moves and (mood == "told" or (mood == "narrated" and not clause.asks)):
                 self._reading.reply = REPLIES["not_now"]
             elif steps:
@@ -168,9 +161,9 @@ class _Reader:
             plan.notice(clause.whole)
         self._context.append(re.sub(r".*?([.!?;:]?)$", r"\1", sentence.text, count=1))
         self._quoting = sentence.text.endswith(":") and (mood == "told" or hedged)
-        self._settle(sentence, first, hedged or not main, side)
+        self._settle(sentence, first, hedged or not main)
 
-    def _settle(self, sentence: Sentence, first: int, void: bool, side: list[Step]) -> None:
+    def _settle(self, sentence: Sentence, first: int, void: bool) -> None:
         """What the sentence as a whole says of the steps from `first` on."""
         plan, asks = self._plan, any(clause.asks for clause in sentence.clauses)
         new = plan.steps[first:]
@@ -181,8 +174,8 @@ class _Reader:
             asks or re.search(r"\b(please|ok|okay|you|more|again)\W*$", sentence.text)
         ):
             new = [replace(step, sure=False) for step in new]
-        last = [step for step in new if step.rank == 0.5]  # "before you X" at the start
-        plan.steps[first:] = [*(step for step in new if step.rank != 0.5), *(replace(step, rank=0) for step in last)]
+        last = [replace(step, rank=0) for step in new if step.rank == _PUT_OFF]
+        plan.steps[first:] = [*(step for step in new if step.rank != _PUT_OFF), *last]
 
     def _after_remark(self, clause: Clause, mood: str, commands_so_far: int) -> str:
         if clause.joint in (*EARLIER, *LATER, *REASONS) or mood == "told":
@@ -217,47 +210,16 @@ class _Reader:
         ):
             self._amending = "retractions"
             return True
-        if (
-            clause.joint == "*"
-            or re.match(fixing, clause.core.replace("that is", ""))
-            or (clause.core.endswith("instead") and clause.joint != "and")
-        ):
-            self._amending = self._amending or "corrections"
-        if AMENDS.match(clause.core):
+        replaces = clause.joint == "*" or (clause.core.endswith("instead") and clause.joint != "and")
+        if replaces or AMENDS.match(clause.core) or re.match(fixing, clause.core.replace("that is", "")):
             self._amending = self._amending or "corrections"
         return bool(clause.core) and not words
 
-    def _forbids(self, clause: Clause, steps: list[Step], mood: str) -> bool:
-        denial = re.match(rf"(\w+ ){{0,3}}?({WORDS['negation']})\b(?! wait)( \w+){{0,4}}?(?= |$)", clause.core)
-        if steps and not re.search(r"\b(not|never|dont)\b", clause.core):
-            denial = None
-        if not (
-            denial
-            or (is_just("sparing", clause.core) and not steps)
-            or (mood == "denied" and clause.joint in ("or", "nor"))
-        ):
-            return False
-        if re.match(r"no (?!\w+ing|need|more)", clause.core) and not steps:
-            return False
-        words = clause.core.split()
-        tails = (self._commands.plain_verb(" ".join(words[i:])) for i in range(min(len(words), 7)))
-        command = next((each for tail in tails for each in self._commands.readings(tail)), None)
-        manner = re.search(r"\b(slam|yank|drop|bang|throw|spill|hard|fast|too)\b", clause.core)  # how, not whether
-        if (
-            command
-            and not manner
-            and re.search(r"\b(dont|never|mustnt|shouldnt|not|nor|neither|avoid)\b", f"{clause.joint} {clause.core}")
-        ):
-            forbidden = self._plan.resolve(command)
-            self._reading.forbidden += forbidden
-            self._plan.drop(forbidden)
-        elif spared := re.fullmatch(
-            rf"(not|(dont|never) (touch|move|use)|hands off|leave(?=.*(alone|be)$)) ({MARK}).*", clause.core
-        ):
-            self._reading.forbidden.append(Step("act", {"object": self._mentions[spared[5]]}))
-            self._plan.drop(self._reading.forbidden[-1:])
+    def _forbid(self, clause: Clause) -> None:
+        bans = self._plan.resolve(command) if (command := banned(clause, self._commands)) else []
+        self._plan.drop(bans)
+        self._reading.forbidden += bans
         self._reading.reply = REPLIES["declined"]
-        return True
 
     def _add(self, steps: list[Step], clause: Clause, rank: float) -> None:
         adds = re.search(r"\b(also|too|as well|first|beforehand)\b", clause.whole) or clause.joint == "then" or rank

@@ -56,6 +56,8 @@ class Errand:
         except (GaveUp, Stopped) as error:
             reason = str(error)
             self.notes |= {"needs_choice": error.name} if isinstance(error, Ambiguous) else {}
+            if isinstance(error, Stopped) and place.consent:  # a real cell has not measured what was cut short
+                self.judge = None
             if isinstance(error, Unsure):
                 self.notes |= {"needs_verdict": True, "question": error.question}
                 place.awaiting = order.action, partial(_pass_on, error.hearers)
