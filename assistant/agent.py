@@ -1,6 +1,7 @@
 """One request through a LangChain agent over the tools."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,6 +25,7 @@ from assistant.vouching import draft, vouched
 from tools.errors import Stopped
 
 MODEL_CALLS = 12  # for one request
+_GOES_ON = re.compile(r"[,;:]|[.?!]\s*\w|\b(and|if|then|so|please|could|would)\b", re.I)  # perhaps to a request
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class Agent(AgentMiddleware):
         forbidden = [
             ban for ban in reading.forbidden if not any(ban.args.items() <= step.args.items() for step in asked)
         ]
-        gate = self._gate = Gate(request.run, trusted=not self._remote, forbidden=forbidden)
+        only_asked = bool(asked) and not any(step.moves for step in asked) and not _GOES_ON.search(request.text)
+        gate = self._gate = Gate(request.run, not self._remote, forbidden, only_asked)
         self._request, self._built_in.reading, self._answers, self._turns = request, reading, 0, list(request.turns)
         prose, error = "", None
         try:

@@ -70,7 +70,7 @@ class Assistant:
         self._worker = ThreadPoolExecutor(1, "arm")
         self._stops, self._began_at, self.working = 0, 0, False
         self._set_up(
-            RealRig(robot) if isinstance(robot, str | Path) else robot or SimulatedRig(scene, seed, pace), seed
+            RealRig(robot, seed) if isinstance(robot, str | Path) else robot or SimulatedRig(scene, seed, pace), seed
         )
 
     @property

@@ -31,7 +31,7 @@ def in_words(asked: Approval) -> str:
 def approval_in(text: str) -> int:
     """Attempts."""
     if number := re.fullmatch(r"(yes |ok )?(up to )?([0-9]{1,3})( attempts?| tries)?", bare(text)):
-        return int(number[3]) * (not re.search(r"[-?.,]\d|\?", text))
+        return int(number[3]) * (int(number[3]) <= MOST_AT_ONCE and not re.search(r"[-?.,]\d|\?", text))
     return int(means_yes(text))
 
 

@@ -18,8 +18,8 @@ MOST_REPEATS = 2  # of one motion in a request
 class Gate:
     """A model that is not `trusted` may not repeat a motion, nor do what the person's words forbid."""
 
-    def __init__(self, run: Runner, trusted: bool, forbidden: Sequence[Step] = ()) -> None:
-        self._run, self._trusted = run, trusted
+    def __init__(self, run: Runner, trusted: bool, forbidden: Sequence[Step], only_asked: bool) -> None:
+        self._run, self._trusted, self._only_asked = run, trusted, only_asked
         self._forbidden = [_motion(step.tool, step.args) for step in forbidden]
         self._motions: list[Motion] = []
         self._blocked_by: Call | None = None
@@ -56,6 +56,8 @@ class Gate:
             call = Call(
                 name, args, refusal(f"The model's arguments for {name} were malformed: they must be a JSON object.")
             )
+        elif moves and self._only_asked:
+            call = Call(name, args, refusal(f"The model wanted to {Step(name, args)}, but you only asked a question."))
         elif not self._trusted and any(_matches(motion, ban) for ban in self._forbidden) and moves:
             call = Call(name, args, refusal(f"The model wanted to {Step(name, args)}, but you told me not to."))
         else:

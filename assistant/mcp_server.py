@@ -19,6 +19,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from PIL import Image
 
 from assistant.api import Assistant
 from assistant.consent import PATIENCE, approval_in, in_words, outcome_in
@@ -169,8 +170,15 @@ class Tools:
         self._robot.approve = approve
         self._robot.ask = lambda question: outcome_in(ask(question, "partly"))
         result = self._robot.call(job.tool, **args).result
-        if result.get("needs_confirmation") and job.tool == "forget" and ask(report(job.tool, result)) == "yes":
-            return self._robot.call(job.tool, **args, confirm=True).result
+        while result.get("needs_confirmation"):  # of forgetting, or of an unknown object's mask
+            picture = self._robot.conversation.entries()[-2:][0]
+            shown = Image.open(io.BytesIO(picture.jpeg)) if picture.jpeg and job.tool == "act" else None
+            if ask(in_words(Approval(report(job.tool, result), shown))) != "yes":
+                break
+            result = self._robot.call(job.tool, **args, confirm=True).result
+        taught = result.get("needs_verdict") and "question" not in result
+        if taught and (worked := outcome_in(ask(report(job.tool, result)))) is not None:
+            result |= {"verdict": self._robot.call("teach", action=result["action"], worked=worked).result["worked"]}
         return result
 
     def _hear(self, job: Job, answer: Any) -> None:
@@ -193,8 +201,10 @@ def _can_ask(context: ServerRequestContext[Any]) -> bool:
 
 def _answer(job: Job, result: Result) -> types.CallToolResult:
     said = result.get("error") or report(job.tool, result)
-    if result.get("needs_confirmation") or result.get("needs_verdict"):
-        said += " Only the person can answer that, on Affordant's page or when this client asks them."
+    if "verdict" in result:
+        said = report("teach", {"action": result["action"], "worked": result["verdict"]})
+    elif result.get("needs_confirmation") or result.get("needs_verdict"):
+        said += " Only the person can answer that, through this client's elicitation, and they have not said yes."
     content: list[Any] = [types.TextContent(text=json.dumps(result | {"report": said}))]
     for picture in job.pictures:
         picture.image.convert("RGB").save(jpeg := io.BytesIO(), "JPEG", quality=80)

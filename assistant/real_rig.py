@@ -18,10 +18,10 @@ from tools.robot.sim.rough_cameras import RoughCameras
 class RealRig:
     referee = None
 
-    def __init__(self, file: str | Path) -> None:
+    def __init__(self, file: str | Path, seed: int) -> None:
         cell = CellFile(file)
         self.limits: Limits | None = cell.limits
-        self.facts: dict[str, Any] = {"robot": str(cell.path), "seed": 0}
+        self.facts: dict[str, Any] = {"robot": str(cell.path), "seed": int(seed)}
         self.robot = open_arm(cell)
         try:
             self.cameras = RealCameras(cell, self.robot)

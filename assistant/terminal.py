@@ -5,6 +5,7 @@ import queue
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
@@ -14,7 +15,7 @@ from tqdm import tqdm
 
 from assistant.agent import Reply
 from assistant.api import Assistant
-from assistant.consent import APPROVING, JUDGING, approval_in, in_words, outcome_in
+from assistant.consent import APPROVING, JUDGING, PATIENCE, approval_in, in_words, outcome_in
 from assistant.language.wording import means_stop
 from tools.events import Attempted, Event, Status
 
@@ -57,7 +58,8 @@ def attend(robot: Assistant) -> None:
         while sys.stdin.isatty() and not lines.empty():  # typed before the question was known
             lines.get()
         tqdm.write(question, sys.stderr)
-        while not robot.stopping and (reader.is_alive() or not lines.empty()):
+        until = time.monotonic() + PATIENCE
+        while not robot.stopping and time.monotonic() < until and (reader.is_alive() or not lines.empty()):
             with suppress(queue.Empty):
                 return lines.get(timeout=0.05)
         return ""

@@ -28,7 +28,7 @@ def film(record: Record, path: Path) -> None:
         draft, first = Path(folder, path.name), next(frames)
         if suffix == ".gif":
             small = (frame.reduce(2) for i, frame in enumerate(frames) if i % 2)
-            first.reduce(2).save(draft, save_all=True, append_images=small, duration=1000 / RATE, loop=0)
+            first.reduce(2).save(draft, save_all=True, append_images=small, duration=2000 / RATE, loop=0)
         else:
             writer = cv2.VideoWriter(str(draft), cv2.VideoWriter.fourcc(*CODECS[suffix]), RATE, first.size)
             if not writer.isOpened():

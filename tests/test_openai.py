@@ -114,11 +114,11 @@ def test_a_refused_call_may_be_mended_but_not_passed_over(server, tmp_path):
         assert [call.args for call in robot.plan("water")] == [ON]
 
 
-@pytest.mark.parametrize("text", ["please don't turn on the tap", "don't touch the tap"])
+@pytest.mark.parametrize("text", ["please don't turn on the tap", "don't touch the tap", "is the tap on?"])
 def test_a_model_may_not_do_what_was_forbidden(server, tmp_path, text):
     server.script = [calls(ON), says("")]
     with connect(server, tap_scene(tmp_path)) as robot:
-        assert "you told me not to" in robot.chat(text).text
+        assert "The model wanted to turn on the faucet, but" in robot.chat(text).text
         assert openness(robot, "lever") == 0
 
 

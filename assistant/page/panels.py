@@ -9,6 +9,7 @@ from typing import Any
 import gradio as gr
 
 from assistant.page.driver import Driver, html_safe
+from assistant.remote_model import without_keys
 from assistant.report import summary
 from tools.errors import AffordantError
 from tools.robot.sim.catalogue import SCENES
@@ -38,12 +39,16 @@ def model_panel(driver: Driver, base_url: str | None) -> None:
     with gr.Accordion("Chat model", open=False):
         model = gr.Textbox(lambda: robot.model, label="Model", info="built-in, or openai:NAME", max_length=200)
         server = gr.Textbox(
-            label="Base URL", info="Empty for OpenAI", placeholder="http://localhost:11434/v1", max_length=500
+            base_url and without_keys(base_url),
+            label="Base URL",
+            info="Empty for OpenAI",
+            placeholder="http://localhost:11434/v1",
+            max_length=500,
         )
         key = gr.Textbox(
             label="API key",
             type="password",
-            info="Empty for OPENAI_API_KEY, which goes only to OpenAI. It is not stored.",
+            info="Empty for OPENAI_API_KEY, which goes only to OpenAI or the server of --base-url.",
         )
         use = gr.Button("Use this model")
 

@@ -91,6 +91,7 @@ class Errand:
     def clear_away(self) -> None:
         if name := self.place.clear_away():
             self.notes["put_down"] = name
+        self.place.end_preparation()
 
     def announce(self, attempt: Attempt) -> None:
         self.place.emit(

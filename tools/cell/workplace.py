@@ -150,10 +150,11 @@ class Workplace:
         self.wake()
         held = self.carrier.held
         if self.consent:
-            self.consent.first = f"put the {held.name} down and go home" if held else "go home"
             if not held and self.arm.state.gripping and self.arm.state.width > EMPTY:
                 self.consent.to_open()
                 self.arm.set_width(min(self.arm.state.width + 0.015, panda.MAX_WIDTH))
+                self.end_preparation()
+            self.consent.first = f"put the {held.name} down and go home" if held else "go home"
         if held and held.name in FITTINGS:
             held = None
             self.carrier.release()
@@ -168,6 +169,12 @@ class Workplace:
                 go_home(self.arm, self.surroundings())
         self.arm.was_stopped = False
         return held.name if held else None
+
+    def end_preparation(self) -> None:
+        """What was approved to get ready covers nothing further."""
+        if self.consent and self.consent.lapse():
+            self.arm.robot.let_go()
+            self.arm.sync()
 
     def surroundings(self) -> Obstacles:
         held = self.carrier.held

@@ -81,11 +81,11 @@ class Arm:
         candidates[candidates] = own
         return replace(view, depth=np.where(candidates, np.float32(0), view.depth))
 
-    def correct_fixed_camera(self) -> Array:
-        """While the arm is in its view. Returns the change, for what was seen before."""
+    def correct_fixed_camera(self) -> Array | None:
+        """By the arm in its view. Returns the change, for what was seen before; None if there is no such camera."""
         view, state = self.cameras.observe("fixed").moved(self._T_true_fixed), self.robot.state()
-        if np.linalg.norm(view.T_world_camera[:3, 3] - state.T_world_hand[:3, 3]) < 0.15:  # it is the wrist's
-            return pose()
+        if np.linalg.norm(view.T_world_camera[:3, 3] - state.T_world_hand[:3, 3]) < 0.25:  # it is the wrist's
+            return None
         T = correction_from_arm(view, state.q, state.width, self.cameras.calibration_error)
         self._T_true_fixed = T @ self._T_true_fixed
         return T

@@ -42,6 +42,12 @@ class Consent:
         """Where the first attempt will likely be, for when the arm has to move before it knows for sure."""
         self._contact, self.first = self._contact if self._granted else contact, None
 
+    def lapse(self) -> bool:
+        """Ends an approval that showed no contact. True if there was one."""
+        lapsed = self._granted and self._contact is None
+        self._granted &= not lapsed
+        return lapsed
+
     def to_move(self) -> None:
         if not self._granted:
             where = "" if self._contact is None else ", take a closer look, and touch it at the mark"

@@ -104,7 +104,8 @@ class Survey:
         if not (error := self._arm.cameras.calibration_error):
             return close
         if not self.wrist_looks:
-            T = self._arm.correct_fixed_camera()
+            if (T := self._arm.correct_fixed_camera()) is None:  # of two views from the wrist, the near one errs less
+                T = register_views(self.view, close, self.points, error)
             self.view, self.points, self._background = (
                 self.view.moved(T),
                 transform(T, self.points),
