@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -35,6 +37,18 @@ def test_finds_a_drawer_and_no_absent_faucet(tmp_path):
     )
     found = overlaps(path, 0, ["drawer", "faucet"])
     assert found["drawer"] > 0.7 and found["faucet"] is None
+
+
+def test_a_mask_that_spills_onto_the_far_background_is_trimmed():
+    simulator = Simulator(load_scene("faucet", 0))
+    view, eyes = Arm(simulator).observe(), default_eyes(print)
+    simulator.close()
+    found = eyes.locate(view, "faucet")
+    far = view.valid & (np.linalg.norm(view.points - view.points[found.mask].mean(axis=0), axis=-1) > 0.6)
+    spilled = found.mask.copy()
+    spilled[tuple(np.argwhere(far)[:: far.sum() // 12].T)] = True
+    assert spilled.sum() > found.mask.sum()
+    assert np.array_equal(eyes.outline(view, replace(found, mask=spilled)).mask, found.mask)
 
 
 def test_tells_touching_objects_apart(tmp_path):

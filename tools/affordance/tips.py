@@ -70,11 +70,14 @@ def widest_across(points: Array, axis: Array) -> Array:
 def _distance_from(base: np.ndarray, points: Array, graph: csr_array) -> Array:
     distance = dijkstra(graph, indices=base, min_only=True)
     # Occlusion cuts pieces off. Each hangs on by its nearest point to what is already reached.
-    while not (reached := np.isfinite(distance)).all():
-        gaps, nearest = KDTree(points[reached]).query(points[~reached])
-        closest = gaps.argmin()
-        onward = dijkstra(graph, indices=np.flatnonzero(~reached)[closest])
-        distance = np.minimum(distance, distance[reached][nearest[closest]] + gaps[closest] + onward)
+    gaps, across_gap, joined = np.full(len(points), np.inf), np.zeros(len(points)), np.isfinite(distance)
+    while len(left := np.flatnonzero(np.isinf(distance))):
+        gap, nearest = KDTree(points[joined]).query(points[left])  # only the piece last joined can have come closer
+        closer = gap < gaps[left]
+        gaps[left[closer]], across_gap[left[closer]] = gap[closer], (distance[joined][nearest] + gap)[closer]
+        closest = left[gaps[left].argmin()]
+        onward = dijkstra(graph, indices=closest)
+        distance, joined = np.minimum(distance, across_gap[closest] + onward), np.isfinite(onward)
     return distance
 
 

@@ -52,6 +52,14 @@ def main_piece(points: Array, link: float) -> Array:
     return points[piece == np.bincount(piece).argmax()]
 
 
+def strays(points: Array) -> np.ndarray:
+    """Which points are specks far from the rest, as where a mask's edge spills onto the wall behind."""
+    coarse = downsample(points, 0.01)
+    _, piece = connected_components(neighbour_graph(coarse, 0.04))
+    sizes = np.bincount(piece[KDTree(coarse).query(points)[1]], minlength=piece.max() + 1)
+    return ~near(points, coarse[sizes[piece] >= 0.1 * sizes.max()], 0.15)
+
+
 def near(points: Array, others: Array, radius: float) -> np.ndarray:
     """Which of `points` lie within `radius` of any of `others`."""
     return np.isfinite(KDTree(others).query(points, distance_upper_bound=radius)[0])

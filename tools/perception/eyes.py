@@ -9,7 +9,7 @@ import numpy as np
 
 from tools.errors import UnknownName
 from tools.geometry.camera import Observation
-from tools.geometry.cloud import near
+from tools.geometry.cloud import near, strays
 from tools.geometry.pose import Array
 from tools.perception import descriptor, outliner
 from tools.perception.choosing import choose
@@ -89,6 +89,7 @@ class Eyes:
 
         Where depth has no holes, it draws a better outline than colour does, and the outliner is not run.
         """
+        found = _without_spill(view, found)
         left, top, right, bottom = found.box
         if view.valid[max(top - 8, 0) : bottom + 8, max(left - 8, 0) : right + 8].mean() > 1 - HOLES:
             return found
@@ -101,6 +102,13 @@ class Eyes:
 def check_finder(finder: str) -> None:
     if finder not in FINDERS:
         raise UnknownName("finder", finder, FINDERS)
+
+
+def _without_spill(view: Observation, found: Sighting) -> Sighting:
+    mask, measured = found.mask.copy(), found.mask & view.valid
+    if measured.any():
+        mask[measured] = ~strays(view.points[measured])
+    return replace(found, mask=mask)
 
 
 def _still_there(view: Observation, name: str, last_seen: Array, share: float) -> Sighting | None:
