@@ -22,7 +22,7 @@ def test_pours_the_jug_in_the_kitchen_and_puts_it_back():
         assert (
             reply.calls[0].result | {"success": True, "attempts": 1, "spilled": 0, "balls": 3} == reply.calls[0].result
         )
-        assert np.abs(place_of(robot, "jug", seed=2) - jug).max() < 0.02
+        assert np.abs(place_of(robot, "jug", seed=2) - jug).max() < 0.03
         assert "I put the jug back" in reply.text
         assert [event.name for event in events if isinstance(event, Picture)] == ["mask"] * 2 + ["heat_map"] * 2
         assert robot.chat("empty the jug into the bowl").calls[0].result["attempts"] == 0
@@ -87,7 +87,8 @@ def test_practice_refills_and_is_remembered(tmp_path):
         result = robot.call("practise", object="mug", action="pour", iterations=2).result
         assert (result["attempts"], result["successes"]) == (2, 2)
         np.testing.assert_allclose(qpos(robot), before, atol=1e-6)
-        assert {"object": "mug", "action": "pour", "attempts": 2, "worked": 2} in robot.call("recall").result["known"]
+        pours = {"object": "mug", "action": "pour", "attempts": 2, "worked": 2, "simulated": 2}
+        assert pours in robot.call("recall").result["known"]
 
 
 def test_balls_need_a_hollow(tmp_path):

@@ -66,8 +66,7 @@ def test_ctrl_c_halts_the_arm(tmp_path):
         if event == Status("Attempt 1"):
             os.kill(os.getpid(), signal.SIGINT)
 
-    if threading.current_thread() is not threading.main_thread():
-        pytest.skip("only the main thread hears of signals")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a run started in the background ignores it
     with Assistant(tap_scene(tmp_path), on_event=interrupt, pace=2) as robot:
         with pytest.raises(KeyboardInterrupt):
             robot.chat("turn on the faucet")

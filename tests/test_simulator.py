@@ -8,6 +8,7 @@ from tools.geometry.pose import pose
 from tools.motion.arm import Arm
 from tools.motion.kinematics import Kinematics
 from tools.robot import panda
+from tools.robot.interface import CONTROL_PERIOD
 from tools.robot.sim.scene import Scene
 from tools.robot.sim.scene_file import load_scene
 from tools.robot.sim.simulator import Simulator
@@ -65,7 +66,7 @@ def test_stop_halts_within_one_control_step_and_holds(empty):
     halted = empty.state()
     with pytest.raises(Stopped):
         empty.step(panda.HOME + 0.5, 0.08)
-    assert np.abs(halted.q - before.q).max() < 0.02  # less than one step at full speed
+    assert np.all(np.abs(halted.q - before.q) < panda.SPEED_LIMIT * CONTROL_PERIOD)  # one step at full speed
     np.testing.assert_array_equal(empty.state().q, halted.q)
 
 

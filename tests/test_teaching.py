@@ -57,7 +57,7 @@ def test_a_file_anchored_to_a_part_asks_and_learns_from_the_answer(tmp_path, tab
         assert not reply.calls[0].result["success"] and "Say yes or no" in reply.text
         assert "did not work" in robot.chat("no, it didn't").text
         assert robot.call("recall").result["known"] == [
-            {"object": "mug", "action": "shove", "attempts": 1, "worked": 0}
+            {"object": "mug", "action": "shove", "attempts": 1, "worked": 0, "simulated": 1}
         ]
         assert not robot.chat("yes").calls
 

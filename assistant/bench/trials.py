@@ -1,5 +1,6 @@
 """Runs actions in scenes, on all cores, and scores them from the saved world as an outsider would."""
 
+import gc
 import multiprocessing
 import os
 import tempfile
@@ -7,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -64,7 +66,13 @@ def in_parallel(work: Callable[[Task], Done], tasks: Sequence[Task], label: str)
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", PYTHONSAFEPATH="1")
     workers = min(os.cpu_count() or 1, 6, len(tasks))  # each holds the models
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        return list(tqdm(pool.map(work, tasks), desc=label, total=len(tasks), disable=None, leave=False))
+        done = pool.map(partial(_tidily, work), tasks)
+        return list(tqdm(done, desc=label, total=len(tasks), disable=None, leave=False))
+
+
+def _tidily(work: Callable[[Task], Done], task: Task) -> Done:
+    gc.collect()  # the last task's frames hang in cycles, which are too few to set the collector off
+    return work(task)
 
 
 def saved_world(robot: Assistant) -> tuple[mujoco.MjModel, Array]:

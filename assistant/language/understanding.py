@@ -85,7 +85,8 @@ class _Reader:
             reading.reply = REPLIES["too_many"].format(MOST_STEPS)
         elif lacking := next((step for step in steps if step.lacks_object), None):
             steps = [replace(step, sure=step.sure and not (whole or self._in_doubt())) for step in steps]
-            reading.pending, reading.reply = steps, REPLIES["which"].format(lacking)
+            question = "empty_hand" if lacking.args.get("action") == "place" else "which"
+            reading.pending, reading.reply = steps, REPLIES[question].format(lacking)
         elif moving and (whole or not all(step.sure for step in moving) or self._in_doubt()):
             reading.pending, reading.reply = steps, REPLIES["unsure"].format(", then ".join(map(str, moving)))
         else:
