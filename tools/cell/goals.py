@@ -103,7 +103,8 @@ def _compare(
         if change.kind == "gone":
             reading.unclear.append(f"the {change.object} is gone from its place, and I can't tell where to")
         elif change.kind == "blurred":
-            reading.unclear.append("I see no water, but it is too coarse for me to be sure")
+            hint = "I see no water" if change.object == "faucet" else f"the {change.object} may have moved"
+            reading.unclear.append(f"{hint}, but it is too coarse for me to be sure")
         elif call := _call_for(change, openness):
             reading.calls.append(call)
         else:

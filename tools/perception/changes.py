@@ -64,7 +64,7 @@ def find_changes(view: Observation, seen: Sequence[Sighting], diff: Difference) 
 
 def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds: dict[str, Array]) -> Change | None:
     name, body = sighting.name, grown(sighting.mask, -2) & view.valid
-    shown = body & diff.known
+    shown = body & diff.known & ~grown(diff.arm, 8)
     if not body.any():
         return None
     own = np.median(hue(diff.ours[body]), axis=0)
@@ -82,6 +82,8 @@ def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds
     if hidden:  # by the arm, which may be lifting it
         solid = grown(fresh, -8) & grown(body, 70)  # its fringe blends with the counter into any pale colour
         arrived = [each for each in arrived if (each & solid).any() and (each & grown(diff.arm, 12)).any()]
+    elif vacated < 0.5:  # most of it is still in its place, so a patch of its colour elsewhere is something else
+        arrived = [each for each in arrived if (each & body).any()]
     if not arrived:
         return (
             Change(name, "gone", sighting.mask)
@@ -196,6 +198,8 @@ def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, ta
     for sighting in seen:
         own = _joined(patches, grown(sighting.mask, 15))
         inner, shown = grown(sighting.mask, -4) & diff.known & ~grown(diff.arm, 6), sighting.mask & diff.known
+        if shown.sum() < 0.35 * sighting.mask.sum():  # too little to go by
+            continue
         # How much of the front lies near a line that has gone, and near one that has come.
         lost, gained = (
             grown(_joined(pieces(each & inner, 60), inner), 20)[shown].sum() / max(shown.sum(), 1) for each in edges
@@ -206,7 +210,10 @@ def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, ta
         plain = own.sum() > 9000 or (gone > 0.62 and lost > 0.3 and np.std(cloud @ principal_axes(cloud)[2]) > 0.02)
         bare = gone > 0.6 and gained > 0.65  # a plain front has hardly an edge to lose
         if (lost > 0.1 or bare) and (plain or own.sum() > 1500 or (gone > 0.4 and gained > 0.45)):
-            yield Change(sighting.name, "other_state", own if own.any() else sighting.mask, slight=not plain)
+            # A small picture from elsewhere may be aligned so roughly that every edge seems to have moved.
+            rough = own.sum() <= 1500 and diff.aligned.coarseness > POOR and not _outlines_tell(view, diff)
+            kind = "blurred" if rough else "other_state"
+            yield Change(sighting.name, kind, own if own.any() else sighting.mask, slight=not plain)
 
 
 def _joined(patches: list[Mask], touching: Mask) -> Mask:
