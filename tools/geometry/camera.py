@@ -38,6 +38,11 @@ class Observation:
         in_camera = np.stack([(u - cx) / fx * depth, (v - cy) / fy * depth, depth], axis=-1)
         return transform(self.T_world_camera, in_camera.reshape(-1, 3)).reshape(in_camera.shape)
 
+    def thinned(self, step: int) -> "Observation":
+        """Every `step`th pixel of every `step`th row."""
+        colour, depth = self.colour[::step, ::step].copy(), self.depth[::step, ::step].copy()
+        return Observation(colour, depth, self.intrinsics / [[step], [step], [1]], self.T_world_camera)
+
     def moved(self, T: Array) -> "Observation":
         return replace(self, T_world_camera=T @ self.T_world_camera)
 

@@ -50,16 +50,18 @@ def find_changes(view: Observation, seen: Sequence[Sighting], diff: Difference) 
         if name not in FITTINGS and (change := _free_object(view, replace(sighting, name=name), diff, clouds))
     ]
     taken = np.any([np.zeros_like(diff.known), *(grown(change.where, 8) for change in changes)], axis=0)
+    edges = _unmatched_edges(diff)
     if _outlines_tell(view, diff):  # something in the counter's own colour leaves no other trace
-        lost, gained = (edges & diff.known & ~taken for edges in _unmatched_edges(diff))
+        lost, gained = (each & diff.known & ~taken for each in edges)
         for name in named.keys() - {*FITTINGS, *(each.object for each in changes)}:
             around, inside = grown(named[name].mask, 2), grown(named[name].mask, -2)
             # One that is only nudged or turned shows new edges where it stood.
             if lost[around & ~inside].mean() > 0.3 and gained[around].sum() < 0.25 * lost[around].sum():
                 changes.append(Change(name, "gone", named[name].mask))
-    if "faucet" in named and (change := _faucet(view, named["faucet"], diff, taken)):
+    if "faucet" in named and (change := _faucet(view, named["faucet"], diff, edges, taken)):
         changes.append(change)
-    return [*changes, *_furniture(view, [named[name] for name in ("drawer", "cabinet") if name in named], diff, taken)]
+    fronts = [named[name] for name in ("drawer", "cabinet") if name in named]
+    return [*changes, *_furniture(view, fronts, diff, edges, taken)]
 
 
 def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds: dict[str, Array]) -> Change | None:
@@ -68,15 +70,14 @@ def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds
     if not body.any():
         return None
     own = np.median(hue(diff.ours[body]), axis=0)
-    alike = (np.linalg.norm(hue(diff.theirs) - own, axis=2) < 0.03) & diff.known
+    hues = hue(diff.theirs)
+    gap = np.linalg.norm(hues - own, axis=2)
+    alike = (gap < 0.03) & diff.known
     hidden, vacated = shown.sum() < 0.5 * body.sum(), (diff.changed & ~alike)[shown].mean() if shown.any() else 0.0
     if (vacated < 0.2 and not hidden) or (hidden and np.ptp(own) < 0.04):  # or as grey as the arm before it
         return None
     if hidden:  # the arm, and the wall in its shadow, must not pass for a pale object
-        gap = np.linalg.norm(hue(diff.theirs) - own, axis=2)
-        alike &= gap < 0.6 * np.minimum(
-            *(np.linalg.norm(hue(diff.theirs) - other, axis=2) for other in (1 / 3, hue(diff.ours)))
-        )
+        alike &= gap < 0.6 * np.minimum(*(np.linalg.norm(hues - other, axis=2) for other in (1 / 3, hue(diff.ours))))
     fresh = grown(grown(alike & diff.changed & ~grown(body, 4), -2), 5)
     arrived = pieces(fresh | (alike & body & grown(fresh, 40)), max(int(0.1 * body.sum()), 1))
     if hidden:  # by the arm, which may be lifting it
@@ -114,15 +115,13 @@ def _free_object(view: Observation, sighting: Sighting, diff: Difference, clouds
     return Change(name, "moved", where, to=at_height(tall)[:2])
 
 
-def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask) -> Change | None:
+def _faucet(
+    view: Observation, sighting: Sighting, diff: Difference, edges: tuple[Mask, Mask], taken: Mask
+) -> Change | None:
     """Water settles it. Where neither picture has any, a part that has gone from its place is a handle turned."""
     columns = _columns_under(view.points[sighting.mask & view.valid])
     ours = Aligned(view.colour, view.intrinsics @ np.linalg.inv(view.T_world_camera)[:3], 1.0)
     now, then = _water(ours, columns, np.ones(3), view), _water(diff.aligned, columns, diff.gain, view)
-    clear, mask = diff.known & ~taken & ~grown(diff.arm, 25), sighting.mask
-    # Steel on steel hardly differs in colour; but a part that has gone takes its outline along.
-    lost, gained = _unmatched_edges(diff)
-    moved = pieces(lost & grown(mask, 4) & ~grown(mask, -3) & clear, 30)
     if len(columns) and max(now.max(), then.max()) > RUNNING:
         wet, other = (now, then) if now.max() > then.max() else (then, now)
         column, stream = columns[wet.argmax()], np.zeros_like(taken)
@@ -135,9 +134,13 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
             or (wet is now and (grown(diff.arm, 6) | taken)[stream].mean() > 0.1)
         ):
             return None
-        if wet is now and diff.aligned.coarseness > POOR and not _outlines_tell(view, diff):
+        if wet is now and _too_rough(view, diff):
             return Change("faucet", "blurred", sighting.mask)  # a small JPEG drops the colour of a stream
         return Change("faucet", "dry" if wet is now else "running", grown(stream, 6) | sighting.mask)
+    clear, mask = diff.known & ~taken & ~grown(diff.arm, 25), sighting.mask
+    # Steel on steel hardly differs in colour; but a part that has gone takes its outline along.
+    lost, gained = edges
+    moved = pieces(lost & grown(mask, 4) & ~grown(mask, -3) & clear, 30)
     if _outlines_tell(view, diff):
         moved = moved and pieces(gained & grown(mask, 60) & clear, 30)
     elif diff.aligned.coarseness > 1.6:
@@ -150,6 +153,10 @@ def _faucet(view: Observation, sighting: Sighting, diff: Difference, taken: Mask
 
 def _outlines_tell(view: Observation, diff: Difference) -> bool:
     return bool(np.linalg.norm(diff.aligned.eye - view.T_world_camera[:3, 3]) < 0.005 and not diff.arm.any())
+
+
+def _too_rough(view: Observation, diff: Difference) -> bool:
+    return diff.aligned.coarseness > POOR and not _outlines_tell(view, diff)
 
 
 def _unmatched_edges(diff: Difference) -> tuple[Mask, Mask]:
@@ -188,12 +195,14 @@ def _water(picture: Aligned, columns: Array, gain: Array, view: Observation) -> 
     return np.quantile(np.minimum(middle - np.maximum(*sides), middle + 0.04), 0.7, axis=1)
 
 
-def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, taken: Mask) -> Iterator[Change]:
+def _furniture(
+    view: Observation, seen: Sequence[Sighting], diff: Difference, edges: tuple[Mask, Mask], taken: Mask
+) -> Iterator[Change]:
     """A front that moves takes its edges along, which a shadow or a shift of colour does not.
 
     It also changes a broad patch, unless it is seen edge-on or is pale; then new edges show the inside.
     """
-    patches, edges = pieces(grown(grown(diff.changed & ~taken, -9), 9), 300), _unmatched_edges(diff)
+    patches = pieces(grown(grown(diff.changed & ~taken, -9), 9), 300)
     ours = np.sum(_log_slopes(diff.ours) ** 2, axis=2) > EDGE**2
     for sighting in seen:
         own = _joined(patches, grown(sighting.mask, 15))
@@ -211,8 +220,7 @@ def _furniture(view: Observation, seen: Sequence[Sighting], diff: Difference, ta
         bare = gone > 0.6 and gained > 0.65  # a plain front has hardly an edge to lose
         if (lost > 0.1 or bare) and (plain or own.sum() > 1500 or (gone > 0.4 and gained > 0.45)):
             # A small picture from elsewhere may be aligned so roughly that every edge seems to have moved.
-            rough = own.sum() <= 1500 and diff.aligned.coarseness > POOR and not _outlines_tell(view, diff)
-            kind = "blurred" if rough else "other_state"
+            kind = "blurred" if own.sum() <= 1500 and _too_rough(view, diff) else "other_state"
             yield Change(sighting.name, kind, own if own.any() else sighting.mask, slight=not plain)
 
 

@@ -12,9 +12,7 @@ WIDEST = 900  # px: a narrower frame is left as it is
 class Coarse:
     def __init__(self, full: Observation) -> None:
         self._full, self._step = full, -(-full.depth.shape[1] // WIDEST)
-        every = np.s_[:: self._step, :: self._step]
-        intrinsics = full.intrinsics / [[self._step], [self._step], [1]]
-        self.view = Observation(full.colour[every].copy(), full.depth[every].copy(), intrinsics, full.T_world_camera)
+        self.view = full.thinned(self._step)
 
     def reduce(self, mask: Mask) -> Mask:
         return mask[:: self._step, :: self._step]

@@ -31,9 +31,8 @@ def read_frame(colour: Image.Image, depth: Depth, camera: str | Path) -> Observa
 
 def cleaned(view: Observation) -> Observation:
     """Thinned to a size that is quick to work on, and without flying pixels."""
-    step = -(-max(view.depth.shape) // LARGEST)
-    colour, depth = view.colour[::step, ::step].copy(), _without_flying_pixels(view.depth[::step, ::step])
-    return Observation(colour, depth, view.intrinsics / [[step], [step], [1]], view.T_world_camera)
+    view = view.thinned(-(-max(view.depth.shape) // LARGEST))
+    return replace(view, depth=_without_flying_pixels(view.depth))
 
 
 def read_in_camera(colour: Image.Image, depth: Depth, camera: str | Path) -> Observation:
