@@ -25,7 +25,7 @@ TORQUE_FILTER = 0.04  # s: the time constant that smooths the joints' external t
 CONTACT_DAMPING = (200.0, 0.5)  # N s/m and N m s/rad
 ELBOW_STOP = -0.8  # rad
 DEPTH_NOISE = 0.001  # m of standard deviation at 1 m. It grows with the square of the depth, as a stereo camera's does
-BRAKED = 0.02  # rad/s
+BRAKED, BRAKING_RATE, BRAKING_TIME = 0.02, 100.0, 0.12  # rad/s, 1/s and s
 DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{each}")) for each in ("QPOS", "QVEL", "QACC")]
 STILL = 2e-5  # m or rad, which no pixel shows
 DRIP = 0.1  # of a valve's range: below this it is shut
@@ -199,19 +199,24 @@ class Simulator:
         self.data.ctrl[:7] = self._target
 
     def _brake(self) -> None:
-        self._hold()  # the fingers stay as they were told, so that nothing is dropped
-        for _ in range(50):
-            if np.abs(self.data.qvel[:7]).max() < 1e-3:
+        """The fingers stay as they were told, so that nothing is dropped."""
+        data, momentum = self.data, np.empty(self.model.nv)
+        for _ in range(round(BRAKING_TIME / CONTROL_PERIOD)):
+            if np.abs(data.qvel[:7]).max() < BRAKED:
                 break
             for _ in range(SUBSTEPS):
-                # A set point that stayed where the stop came would pull the arm back to it.
-                if np.abs(self.data.qvel[:7]).max() > BRAKED:
-                    self._hold()
-                    self.data.ctrl[:7] -= DAMPING / STIFFNESS * self.data.qvel[:7]
-                else:
-                    self.data.ctrl[:7] = self._target
-                mujoco.mj_step(self.model, self.data)
+                self._hold()  # a set point that stayed where the stop came would pull the arm back to it
+                # Against the momentum: a torque against the speed chatters where two joints are in line.
+                mujoco.mj_mulM(self.model, data, momentum, data.qvel)
+                data.ctrl[:7] -= BRAKING_RATE * momentum[:7] / STIFFNESS
+                mujoco.mj_step(self.model, data)
             self._finish_step()
+        self._hold()
+        data.ctrl[:7] -= data.qfrc_constraint[:7] / STIFFNESS  # or a load would bend the servos
+        for _ in range(50):
+            if np.abs(data.qvel[:7]).max() < 1e-3:
+                break
+            self.idle(CONTROL_PERIOD)
 
     def _rewind(self) -> None:
         """MuJoCo has reset everything by itself, which would pass for a tap that was shut."""
