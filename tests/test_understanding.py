@@ -72,6 +72,23 @@ def test_what_is_no_request_moves_nothing(text):
     assert acts(text, "faucet") == []
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("lift the plate, sorry, wrong word, the bowl", ["pick_up bowl"]),
+        ("grab the teapot, changed my mind, close the drawer", ["close drawer"]),
+        ("pour the teapot, or better yet, the jug", ["pour jug"]),
+        ("open the drawer, the cupboard I mean", ["open cabinet"]),
+        ("open the drawer, brain fart, the cabinet", []),
+        ("open the drawer. Whoopsie. The cabinet", []),
+        ("pour the jug. Hmm, the teapot is better.", []),
+        ("pour the jug, the bowl is empty", ["pour jug"]),
+    ],
+)
+def test_what_may_have_been_taken_back_is_never_done(text, expected):
+    assert acts(text) == expected
+
+
 def test_steps_keep_their_order_and_it_follows_the_topic():
     assert acts("turn on the tap, then turn it off") == ["turn_on faucet", "turn_off faucet"]
     assert acts("turn it on", topic="toaster") == ["turn_on toaster"]

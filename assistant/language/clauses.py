@@ -11,19 +11,8 @@ from assistant.prompts import LANGUAGE
 
 EARLIER = ("after", "once", "when", "as soon as", "not until", "having")  # what follows one happens first
 LATER = ("before", "prior to")
-REASONS = (
-    "so that",
-    "because",
-    "cause",
-    "cuz",
-    "cos",
-    "since",
-    "while",
-    "except",
-    "without",
-    "instead of",
-    "rather than",
-)
+EXCLUDING = ("without", "instead of", "rather than")
+REASONS = ("so that", "because", "cause", "cuz", "cos", "since", "while", "except", *EXCLUDING)
 _JOINTS = "|".join((*EARLIER, *LATER, *REASONS, "and", "then", "but", "though", "so", "or", "nor"))
 _SPLIT = re.compile(
     rf"(,|\(|\)|\*| - |->|--|[\u2013\u2014\u2192&+]|(?<!be )(?<!ever )\b(?:{_JOINTS})\b(?! more| again| that\b))"

@@ -16,7 +16,7 @@ from tools.vocabulary import ACTIONS, AFFORDS, FITTINGS, ON_A_FAUCET, TABLE
 
 SURE, LIKELY = 0.62, 0.35  # of the encoder's score: enough to act, and enough to ask
 _PRONOUN = rf"(?:{WORDS['pronouns']})(?= |$)"
-_NO_NOUN = "on|off|up|down|out|in|to|for|me|you|yourself|and|or|of|is"
+_NO_NOUN = "on|off|up|down|out|in|to|for|me|you|yourself|and|or|of|is|some"
 _STRANGE = rf"(?:(?:{WORDS['determiners']}) )?(?!(?:{_NO_NOUN})\b)\w+(?: \w+){{0,2}}?"
 _TAIL = rf"(?P<tail> (?:{WORDS['tails']}|{WORDS['closers']})\b.*)?".replace("KNOWN", MARK)
 

@@ -95,6 +95,7 @@ class Plan:
         place = re.search(_PLACE, command.tail) if action in ("pour", "place") and not command.target else None
         elsewhere = place is not None and (action == "pour" or place["where"] not in TABLE)
         elsewhere = elsewhere or (action == "turn_on" and bool(re.search(_FOR_A_WHILE, command.tail)))
+        elsewhere = elsewhere or bool(re.search(r"you \w+ first", f"{thing}{command.tail}"))  # not the latest
         sure = command.sure and not elsewhere and thing not in self._mentions.generic
         step = Step(tool, args, sure, lacks_object=pronoun and tool != "recall", tail=command.tail)
         return [self.complete(step, each) for each in things] or [step]
@@ -120,8 +121,10 @@ class Plan:
             named = {key: value for key, value in ban.args.items() if key in ("object", "action")}
             self.steps = [step for step in self.steps if not named.items() <= step.args.items()]
 
-    def retract_last(self) -> None:
-        self.steps = self.steps[:-1] if self.steps and self.steps[-1].moves else self.steps
+    def retract(self, everything: bool) -> None:
+        """The last motion, or all of them."""
+        kept = 0 if everything else len(self.steps) - 1
+        self.steps = [step for i, step in enumerate(self.steps) if i < kept or not step.moves]
 
     def in_order(self) -> list[Step]:
         return sorted(self.steps, key=lambda step: step.rank)

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from assistant.language.clauses import EARLIER, LATER, REASONS, Clause, Sentence, sentences
+from assistant.language.clauses import EARLIER, EXCLUDING, LATER, REASONS, Clause, Sentence, sentences
 from assistant.language.commands import Commands
 from assistant.language.doubt import in_doubt
 from assistant.language.mentions import MARK, Mentions
@@ -77,6 +77,8 @@ class _Reader:
                 self._read_sentence(sentence)
         if self._amending == "retractions":
             self._decline()
+        elif self._amending and re.search(rf"\b({WORDS['afterthoughts']})\W*$", words):
+            del plan.steps[-2:-1]
         steps = plan.in_order()
         reading.mentioned, moving = plan.mentioned[-3:], [step for step in steps if step.moves]
         if means_stop(text):
@@ -120,13 +122,14 @@ class _Reader:
         quoting, self._quoting = self._quoting, False
         mood = "told" if quoting else "free"  # how a command with no form of asking is to be taken here
         main, rank = 0, 0.0  # commands in main clauses, and the rank of the next
+        aside = False  # a few unknown words have come between commands, and may take the first one back
         for i, clause in enumerate(clauses):
             joint = clause.joint
             if joint in ("so", "but") or (mood in ("narrated", "denied") and joint not in ("and", "then", "or", "nor")):
                 mood = "listed" if mood == "narrated" and joint == "," and self._narrates(clauses[i - 1]) else "free"
             rank = _rank(clause) or rank
             hedged |= joint == "and" and main > 0 and is_just("threats", clause.whole)
-            self._context.append(f"{joint} {clause.whole}")
+            self._context.append(f"{joint} {clause.whole}" * (joint not in EXCLUDING or not main))
             hedged = (hedged and joint not in ("so", "but")) or (has("hedges", clause.core) and not _is_remark(clause))
             if self._amends(clause):
                 mood = "told" if clause.core == "dont" and not plan.steps and i + 1 < len(clauses) else mood
@@ -147,17 +150,19 @@ class _Reader:
                 self._reading.reply = REPLIES["not_now"]
             elif steps:
                 doubted = (mood in ("listed", "denied") and not clause.asks) or (
-                    joint == "or" and len(plan.steps) > first
+                    (joint == "or" or (aside and joint == ",")) and len(plan.steps) > first
                 )
                 self._add(
                     [replace(step, sure=step.sure and not (doubted and not self._amending)) for step in steps],
                     clause,
                     rank,
                 )
-                main, rank = main + steps[0].moves, 0
+                main, rank, aside = main + steps[0].moves, 0, False
                 mood = "narrated" if not steps[0].moves and _SUBJECT.match(clause.core) else mood
             else:
                 hedged |= joint in EARLIER and bool(clause.core)
+                aside |= main > 0 and joint in (",", "or") and _is_aside(clause)
+                self._doubt_if_renamed(clause)
                 mood = "told" if has("reporting", clause.core) else self._after_remark(clause, mood, main)
             plan.notice(clause.whole)
         self._context.append(re.sub(r".*?([.!?;:]?)$", r"\1", sentence.text, count=1))
@@ -193,6 +198,14 @@ class _Reader:
             self._reading.left_out.append(self._mentions.unmark(clause.core))
         return mood
 
+    def _doubt_if_renamed(self, clause: Clause) -> None:
+        """Another object that could take the last command, alone or with a word of choosing, may be the one meant."""
+        steps, words = self._plan.steps, without_closers(clause.core)
+        alone = re.fullmatch(rf"(?!{_SUBJECT.pattern})(\w+ ){{1,2}}{MARK}|{MARK}( \w+)?", words)
+        for mark in re.findall(MARK, words) if steps and (alone or has("choosing", clause.whole)) else ():
+            if self._plan.likewise(mark, None) and self._mentions[mark] not in steps[-1].args.values():
+                steps[-1] = replace(steps[-1], sure=False)
+
     def _narrates(self, clause: Clause) -> bool:
         """As "I open the drawer, ..." or "did you open the drawer, ..." do, so that the list may go on."""
         words = clause.whole.split()
@@ -211,8 +224,9 @@ class _Reader:
         ):
             self._amending = "retractions"
             return True
-        replaces = clause.joint == "*" or (clause.core.endswith("instead") and clause.joint != "and")
-        if replaces or AMENDS.match(clause.core) or re.match(fixing, clause.core.replace("that is", "")):
+        in_its_place = re.search(rf"\w (instead|{WORDS['afterthoughts']})$", clause.core)
+        replaces = clause.joint == "*" or (in_its_place and clause.joint != "and")
+        if replaces or AMENDS.match(clause.core) or re.match(fixing, re.sub("^that is (?=.)", "", clause.core)):
             self._amending = self._amending or "corrections"
         return bool(clause.core) and not words
 
@@ -225,7 +239,7 @@ class _Reader:
     def _add(self, steps: list[Step], clause: Clause, rank: float) -> None:
         adds = re.search(r"\b(also|too|as well|first|beforehand)\b", clause.whole) or clause.joint == "then" or rank
         if self._amending and not adds and steps[0].moves:
-            self._plan.retract_last()
+            self._plan.retract(everything=bool(re.search(r"\b(only|just)\b", clause.whole)))
         self._amending = None if steps[0].moves else self._amending
         follows_gap = self._gap or (self._reading.left_out and clause.joint in ("and", "then"))
         told_of = re.match(r"you (?!can|may|should|must|need|have)", clause.whole) and re.search(
@@ -243,6 +257,11 @@ def _is_remark(clause: Clause) -> bool:
     return clause.joint in REASONS or bool(
         _SUBJECT.match(clause.core) and not re.search(r"\b(if|unless)\b", clause.core)
     )
+
+
+def _is_aside(clause: Clause) -> bool:
+    words = without_closers(f" {clause.core}").split()
+    return 0 < len(words) < 6 and not re.search(MARK, clause.core)
 
 
 def _rank(clause: Clause) -> float:
