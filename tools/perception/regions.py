@@ -12,13 +12,15 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from tools.geometry.camera import Observation
-from tools.geometry.pose import Array, Mask
+from tools.geometry.cloud import principal_axes
+from tools.geometry.pose import Array, Mask, unit
 from tools.perception.pixels import Links, chromaticity, convex
 
 REACH = 1.3  # m from the arm's base
 LARGEST = 0.85  # m across
 FEWEST_PIXELS = 12  # of a frame about 640 wide, as all distances in pixels here are
 MOST_REGIONS = 100
+LEDGE = 0.004  # m^2
 GROUP_GAP = 0.12  # m between the separate parts of one fitting
 
 
@@ -43,7 +45,8 @@ def propose_regions(view: Observation, normal: Array) -> list[Mask]:
             [~in_reach, *(plane.pixels for plane in planes if plane.area > smallest_support)], 0
         )
         blobs += touching.pieces(things, FEWEST_PIXELS)
-    for level in {round(plane.level, 2): plane.level for plane in planes if plane.level is not None}.values():
+    levels = list({round(plane.level, 2): plane.level for plane in planes if plane.level is not None}.values())
+    for level in levels + _ledge(view, things & (normal[..., 2] > 0.85)):
         # A tap is one piece with the rim of its sink until the cloud is cut just above the rim.
         blobs += touching.pieces(things & (points[..., 2] > level + 0.012), FEWEST_PIXELS)
     blobs = _distinct(blobs, points, overlap=0.85)
@@ -94,14 +97,39 @@ def _planes(view: Observation, normal: Array, in_reach: Mask) -> Iterator[_Plane
         best = (area @ fits).argmax()
         if area @ fits[:, best] < 0.008:
             return
-        up, offset = facing[seeds[best]], offsets[best]
-        on_it = in_reach & (np.abs(cloud @ np.float32(up) - offset) < 0.004)
+        up, offset, thickness = _refined(points, facing, fits[:, best])
+        on_it = in_reach & (np.abs(cloud @ np.float32(up) - offset) < thickness)
         flat = on_it & (normal @ up > 0.9)
         # The plane also slices through other things. Only what lies beside its flat pixels is part of it.
         beside = np.logical_or.reduce([np.roll(flat, shift, axis) for shift in (0, -2, 2) for axis in (0, 1)])
-        level = float(np.median(points[fits[:, best], 2])) if up[2] > 0.98 else None
-        yield _Plane(on_it & beside, float(area @ fits[:, best]), level)
-        points, facing, area = (values[~fits[:, best]] for values in (points, facing, area))
+        taken = fits[:, best] | (np.abs(points @ up - offset) < 0.75 * thickness) & (facing @ up > 0.97)
+        level = float(np.median(points[taken, 2])) if up[2] > 0.98 else None
+        yield _Plane(on_it & beside, float(area @ taken), level)
+        points, facing, area = (values[~taken] for values in (points, facing, area))
+
+
+def _ledge(view: Observation, upward: Mask) -> list[float]:
+    """The height of the largest level surface that is left, if any. In noisy depth, a narrow rim makes no plane."""
+    heights, area = view.points[upward, 2], (view.depth[upward] / view.intrinsics[0, 0]) ** 2
+    if area.sum() < LEDGE:
+        return []
+    candidates = np.quantile(heights, np.linspace(0, 1, 40))
+    close = np.abs(heights[:, None] - candidates) < 0.008
+    best = close[:, (area @ close).argmax()]
+    return [float(np.median(heights[best]))] if area[best].sum() > LEDGE else []
+
+
+def _refined(points: Array, facing: Array, fits: Mask) -> tuple[Array, float, float]:
+    """A plane's normal, offset and half its thickness. One pixel's normal is degrees out where depth is noisy."""
+    for _ in range(4):
+        up, rough = principal_axes(points[fits])[2], unit(facing[fits].mean(axis=0))
+        up = up * np.sign(up @ rough) if abs(up @ rough) > 0.97 else rough  # a narrow strip fits many planes
+        offset = np.median(points[fits] @ up)
+        gaps = np.abs(points @ up - offset)
+        thickness = np.clip(5 * np.median(gaps[fits]), 0.004, 0.009)
+        if (closer := (gaps < 0.75 * thickness) & (facing @ up > 0.9)).any():
+            fits = closer
+    return up, offset, thickness
 
 
 def _split(blob: Mask, links: Links, points: Array) -> Iterator[Mask]:

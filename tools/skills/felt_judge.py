@@ -6,6 +6,7 @@ A temperature lever moves just as a valve does, so of a part that it doesn't kno
 from collections.abc import Callable
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from tools.affordance.learner import Touch
 from tools.geometry.camera import Observation
@@ -63,10 +64,9 @@ class FeltJudge:
                     self._ask(None)
                 except Unsure:
                     self._learns = self._sense > 0
-        elif (
-            self._proven and self.name == SENSES and self._last.travel > VISIBLE and _is_back(self._last, self._look())
-        ):
-            self._ask(None)
+        elif self._proven and self.name == SENSES and self._last.travel > VISIBLE:
+            if _seen_travel(self._last, self._look()) < SUCCESS:
+                self._ask(None)
 
     def attempted(self, touch: Touch) -> None:
         if touch.T_world_hand is None:
@@ -124,8 +124,10 @@ class FeltJudge:
             before, self.name, self._proven = self._done, by, True
             if answer > SUCCESS or answer < 1 - SUCCESS:
                 self._done = float(answer > SUCCESS)
-            else:
-                self._done = (before + 0.85) / 2 if unknown_part else min(max(before, 0.3), 0.7)
+            elif unknown_part and (not self._strokes or _goes_on(self._strokes[-1], unknown_part)):
+                self._done = (before + 0.85) / 2
+            elif not unknown_part:  # of another part, "partly" only says that it still is
+                self._done = min(max(before, 0.3), 0.7)
             if unknown_part:
                 self._strokes = [*self._strokes, unknown_part] if self._done > before else self._strokes * (answer > 0)
             if answer > SUCCESS and self._strokes and self._learns:
@@ -162,12 +164,17 @@ def _traced(strokes: list[Touch]) -> tuple[Array, Array]:
     return np.concatenate(points), np.concatenate(headings)
 
 
-def _is_back(touch: Touch, view: Observation) -> bool:
-    """Whether the camera sees nothing where the part was let go, and something where it was taken."""
+def _seen_travel(touch: Touch, view: Observation) -> float:
+    """The share of the hand's stroke that the part has kept, by depth. It is 1 if the stroke's end is hidden."""
     assert touch.motion and touch.T_world_hand is not None
-    end = touch.T_world_hand[:3, 3]
-    seen = view.points[view.valid][::3]
-    there, before = (
-        np.sum(np.linalg.norm(seen - place, axis=1) < 0.018) for place in (end, end - touch.motion.steps(8)[0][-1])
+    end, offsets = touch.T_world_hand[:3, 3], np.r_[np.zeros((1, 3)), touch.motion.steps(8)[0]]
+    counts = KDTree(view.points[view.valid][::3]).query_ball_point(
+        end - offsets[-1] + offsets, 0.018, return_length=True
     )
-    return bool(there < 3 and before > 10 and view.behind_surface(end[None])[0] < 0)
+    left_the_end = counts[-1] < 3 and view.behind_surface(end[None])[0] < 0
+    return float(counts.argmax() / 8) if left_the_end and counts.max() > 10 else 1.0
+
+
+def _goes_on(earlier: Touch, touch: Touch) -> bool:
+    assert earlier.T_world_hand is not None
+    return bool(np.linalg.norm(_traced([touch])[0] - earlier.T_world_hand[:3, 3], axis=1).min() < SAME_PART)
