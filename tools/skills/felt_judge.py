@@ -64,9 +64,8 @@ class FeltJudge:
                     self._ask(None)
                 except Unsure:
                     self._learns = self._sense > 0
-        elif self._proven and self.name == SENSES and self._last.travel > VISIBLE:
-            if _seen_travel(self._last, self._look()) < SUCCESS:
-                self._ask(None)
+        elif self._proven and self.name == SENSES and _seen_travel(self._last, self._look) < SUCCESS:
+            self._ask(None)
 
     def attempted(self, touch: Touch) -> None:
         if touch.T_world_hand is None:
@@ -164,9 +163,12 @@ def _traced(strokes: list[Touch]) -> tuple[Array, Array]:
     return np.concatenate(points), np.concatenate(headings)
 
 
-def _seen_travel(touch: Touch, view: Observation) -> float:
-    """The share of the hand's stroke that the part has kept, by depth. It is 1 if the stroke's end is hidden."""
+def _seen_travel(touch: Touch, look: Callable[[], Observation]) -> float:
+    """The share of the hand's stroke that the part has kept, by depth. It is 1 where depth can't tell."""
+    if touch.travel < VISIBLE:
+        return 1.0
     assert touch.motion and touch.T_world_hand is not None
+    view = look()
     end, offsets = touch.T_world_hand[:3, 3], np.r_[np.zeros((1, 3)), touch.motion.steps(8)[0]]
     counts = KDTree(view.points[view.valid][::3]).query_ball_point(
         end - offsets[-1] + offsets, 0.018, return_length=True
