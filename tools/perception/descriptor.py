@@ -8,6 +8,7 @@ from PIL import Image
 
 from tools.geometry.camera import Observation
 from tools.geometry.pose import Array, Mask, unit
+from tools.perception.accelerator import for_inference
 from tools.perception.pretrained import as_batch, model_folder, quiet_transformers
 from tools.perception.sighting import box_of, square_around
 
@@ -27,7 +28,7 @@ class Describer:
         quiet_transformers()
         from transformers import Dinov2Model
 
-        self._model = Dinov2Model.from_pretrained(folder).requires_grad_(False)
+        self._model = for_inference(Dinov2Model.from_pretrained(folder))
 
     def describe(self, view: Observation, regions: Sequence[Mask]) -> Descriptions:
         grey = Image.fromarray(view.colour).convert("L")

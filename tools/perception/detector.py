@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from tools.errors import SetupError
+from tools.perception.accelerator import for_inference
 from tools.perception.pretrained import as_batch, fitted, model_folder, quiet_transformers
 from tools.perception.sighting import Sighting, boxed, square_around, without_overlaps
 
@@ -56,15 +57,15 @@ class Detector:
         loaded: Any = DetrForObjectDetection.from_pretrained(
             None, config=config, state_dict=weights, output_loading_info=True
         )
-        self._model, report = loaded[0].requires_grad_(False), loaded[1]
+        self._model, report = for_inference(loaded[0]), loaded[1]
         if report["missing_keys"]:
             raise SetupError(
                 f"The model {MODEL} lacks {min(report['missing_keys'])}. Try another version of transformers."
             )
         self._labels = [_OURS.get(label, label) for _, label in sorted(config.id2label.items())]
-        self._classifier = ResNetForImageClassification.from_pretrained(
-            model_folder(CLASSIFIER, announce)
-        ).requires_grad_(False)
+        self._classifier = for_inference(
+            ResNetForImageClassification.from_pretrained(model_folder(CLASSIFIER, announce))
+        )
 
     def knows(self, name: str) -> bool:
         return name in self._labels or name in _IMAGENET

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from tools.errors import SetupError
+from tools.perception.accelerator import for_inference
 from tools.perception.pretrained import as_batch, fitted, model_folder, quiet_transformers
 from tools.perception.sighting import Sighting, boxed, without_overlaps
 
@@ -35,7 +36,7 @@ class GroundingDino:
         from transformers import BertTokenizer, GroundingDinoForObjectDetection
 
         self._tokenizer = BertTokenizer.from_pretrained(folder)
-        self._model = GroundingDinoForObjectDetection.from_pretrained(folder).requires_grad_(False)
+        self._model = for_inference(GroundingDinoForObjectDetection.from_pretrained(folder))
 
     def find(self, colour: np.ndarray, name: str) -> list[Sighting]:
         pixels = as_batch([picture := Image.fromarray(colour)], fitted(picture.size, *SIDES))

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from tools.geometry.pose import Mask
+from tools.perception.accelerator import for_inference
 from tools.perception.pretrained import as_batch, model_folder, quiet_transformers
 from tools.perception.sighting import Box, square_around
 
@@ -23,7 +24,7 @@ class SamOutliner:
         config: Any = Sam2Config.from_pretrained(folder)
         config.prompt_encoder_config.image_size = size
         config.vision_config.backbone_feature_sizes = [[size // stride] * 2 for stride in (4, 8, 16)]
-        self._model = Sam2Model.from_pretrained(folder, config=config).requires_grad_(False)
+        self._model = for_inference(Sam2Model.from_pretrained(folder, config=config))
 
     def outline(self, colour: np.ndarray, box: Box) -> Mask:
         return self._segment(colour, square_around(box, 1.5), "input_boxes", np.reshape(box, (2, 2)))[0]
