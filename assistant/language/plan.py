@@ -169,8 +169,8 @@ class Plan:
         held = self.holding
         if action == "place" and not held and (last := [step.args for step in self.steps if "object" in step.args]):
             return [last[-1]["object"]]
-        if action == "place" and not held and len(self.mentioned) == self._mentioned_before and (last := self.more()):
-            return [last[0].args["object"]] if "object" in last[0].args else []  # not the vessel poured into
+        if action == "place" and not held and len(self.mentioned) == self._mentioned_before and (past := self.more()):
+            return [past[0].args["object"]] if "object" in past[0].args else []  # not the vessel poured into
         if held and (action == "place" or (action == "pour" and held in POURERS) or "holding" in (pronoun or "")):
             return [held]
         if pronoun is None and action not in ("turn_on", "turn_off") and len(self.mentioned) == self._mentioned_before:

@@ -83,7 +83,7 @@ def _distance_from(base: np.ndarray, points: Array, graph: csr_array) -> Array:
 
 def _peaks(height: Array, graph: csr_array) -> list[tuple[int, float]]:
     """Local maxima, each with how far it rises above the saddle that joins it to a higher one."""
-    summit = np.full(len(height), -1)  # union-find over the points visited so far, highest first
+    summit = [-1] * len(height)  # union-find over the points visited so far, highest first
     peaks: list[tuple[Any, float]] = []
 
     def root(i: int) -> int:
@@ -91,15 +91,15 @@ def _peaks(height: Array, graph: csr_array) -> list[tuple[int, float]]:
             i = summit[i]
         return i
 
-    for i in np.argsort(-height):
-        neighbours = graph.indices[graph.indptr[i] : graph.indptr[i + 1]]
-        above = {root(j) for j in set(summit[neighbours].tolist()) - {-1}}
-        summit[i] = highest = max(above, key=lambda j: height[j], default=i)
+    neighbours, starts, heights = graph.indices.tolist(), graph.indptr.tolist(), height.tolist()
+    for i in np.argsort(-height).tolist():
+        above = set(map(root, set(map(summit.__getitem__, neighbours[starts[i] : starts[i + 1]])) - {-1}))
+        summit[i] = highest = max(above, key=heights.__getitem__, default=i)
         for lower in above - {highest}:
             peaks.append((lower, height[lower] - height[i]))
             summit[lower] = highest
     _, piece = connected_components(graph)
-    tops = np.flatnonzero(summit == np.arange(len(height)))
+    tops = np.flatnonzero(np.arange(len(height)) == summit)
     peaks += [(top, height[top] - height[piece == piece[top]].min()) for top in tops]
     return [(int(peak), float(rise)) for peak, rise in peaks if rise >= SHORTEST_BRANCH]
 

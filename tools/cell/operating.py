@@ -56,10 +56,15 @@ def attempts_by(method: str, job: Job, known: Acquaintance) -> Iterator[Attempt]
 
 
 def proposer(action: str, survey: Survey) -> Callable[[Array], list[Tip]]:
+    last: tuple[Array, list[Tip]] | None = None
+
     def propose(points: Array) -> list[Tip]:
+        nonlocal last
         if action in ("open", "close"):
             return find_handles(points, pull=action == "open")
-        return find_tips(points, survey.obstacles.hidden_share)
+        if not last or last[0] is not points:
+            last = points, find_tips(points, survey.obstacles.hidden_share)
+        return last[1]
 
     return propose
 

@@ -29,19 +29,32 @@ class Observation:
         v, u = np.ogrid[: self.depth.shape[0], : self.depth.shape[1]]
         return self._unproject(v, u, self.depth)
 
+    @cached_property
+    def cloud(self) -> Array:
+        """(n, 3): the valid points."""
+        return self.points.reshape(-1, 3).compress(self.valid.ravel(), axis=0)
+
     def points_at(self, pixels: np.ndarray) -> Array:
         """(n, 3) for indices into the flattened frame, without working out all the others."""
         return self._unproject(*np.divmod(pixels, self.depth.shape[1]), self.depth.ravel()[pixels])
 
     def _unproject(self, v: np.ndarray, u: np.ndarray, depth: np.ndarray) -> Array:
         (fx, _, cx), (_, fy, cy), _ = self.intrinsics
-        in_camera = np.stack([(u - cx) / fx * depth, (v - cy) / fy * depth, depth], axis=-1)
-        return transform(self.T_world_camera, in_camera.reshape(-1, 3)).reshape(in_camera.shape)
+        if not depth.size:
+            return np.zeros((*depth.shape, 3))
+        in_camera = cv2.merge(np.atleast_2d((u - cx) / fx * depth, (v - cy) / fy * depth, depth.astype(float)))
+        return np.asarray(cv2.transform(in_camera, self.T_world_camera[:3]), float).reshape(*depth.shape, 3)
 
     def thinned(self, step: int) -> "Observation":
         """Every `step`th pixel of every `step`th row."""
         colour, depth = self.colour[::step, ::step].copy(), self.depth[::step, ::step].copy()
         return Observation(colour, depth, self.intrinsics / [[step], [step], [1]], self.T_world_camera)
+
+    def without(self, pixels: Mask) -> "Observation":
+        """With no depth there. The other points are not worked out again."""
+        view = replace(self, depth=np.where(pixels, np.float32(0), self.depth))
+        view.__dict__["points"] = self.points
+        return view
 
     def moved(self, T: Array) -> "Observation":
         return replace(self, T_world_camera=T @ self.T_world_camera)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from tools.geometry.camera import Observation
-from tools.geometry.cloud import downsample, near
+from tools.geometry.cloud import downsample, in_box, near
 from tools.geometry.pose import Array, exp, pose, transform
 
 AROUND = 0.12  # m about an object
@@ -16,7 +16,7 @@ def register_views(moving: Observation, still: Observation, focus: Array, error:
     """The rigid motion (4, 4), of `error` (m) or so at most, that lays `moving` on `still` around `focus` (n, 3)."""
     low, high = focus.min(axis=0) - AROUND, focus.max(axis=0) + AROUND
     clouds = (view.points[view.valid] for view in (moving, still))
-    ours, theirs = (downsample(cloud[np.all((cloud > low) & (cloud < high), axis=1)], PITCH) for cloud in clouds)
+    ours, theirs = (downsample(cloud[in_box(cloud, low, high)], PITCH) for cloud in clouds)
     # A side that the other camera can't see has no partner.
     ours = ours[still.behind_surface(ours) < 2 * error]
     # The object fixes the sideways shift, which the counter can't, so it has as many points as all the rest.

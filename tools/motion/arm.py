@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from tools.errors import Stopped
 from tools.geometry.camera import Observation, fill_holes, smooth_depth
-from tools.geometry.cloud import near
+from tools.geometry.cloud import in_box, near
 from tools.geometry.pose import Array, exp, log, pose, unit
 from tools.motion.coupling import Coupling
 from tools.motion.dmp import REACH, Trajectory, minimum_jerk
@@ -72,14 +72,14 @@ class Arm:
         view = view.moved(self._T_true_fixed) if camera == "fixed" else view
         skin = self.kinematics.skin(state.q, state.width)
         doubt = self.cameras.calibration_error * (0.6 if camera == "fixed" else 0.2)
-        candidates = view.valid & (view.points[..., 2] > 0.004)  # the table under the base is not the arm
-        for axis, (low, high) in enumerate(zip(skin.points.min(axis=0), skin.points.max(axis=0), strict=True)):
-            candidates &= (view.points[..., axis] > low - 0.03 - doubt) & (view.points[..., axis] < high + 0.03 + doubt)
+        low, high = skin.points.min(axis=0) - 0.03 - doubt, skin.points.max(axis=0) + 0.03 + doubt
+        low[2] = max(low[2], 0.004)  # the table under the base is not the arm
+        candidates = view.valid & in_box(view.points, low, high)
         own, points = np.zeros(candidates.sum(), bool), view.points[candidates]
         for radius in np.unique(skin.radii):
             own |= near(points, skin.points[skin.radii == radius], 0.007 + 3 * radius + doubt)
         candidates[candidates] = own
-        return replace(view, depth=np.where(candidates, np.float32(0), view.depth))
+        return view.without(candidates)
 
     def correct_fixed_camera(self) -> Array | None:
         """By the arm in its view. Returns the change, for what was seen before; None if there is no such camera."""
@@ -159,7 +159,7 @@ class Arm:
                 limit = min(force_limit, self.kinematics.strength(self.q, heading))
                 excess = -self.state.force @ heading - limit
                 # The phase waits while the part resists, so a stiff one gets time to move under a bounded force.
-                pace = float(np.clip(-excess / 8, 0, 1))
+                pace = min(max(float(-excess) / 8, 0.0), 1.0)
                 # Against an end stop the force says nothing of an arc, and would steer the stroke right round.
                 shift, bend = coupling.offsets(heading, self.state.force)
                 advance, steer = (

@@ -7,6 +7,8 @@ import numpy as np
 from tools.geometry.pose import Array, across, exp
 from tools.robot.interface import CONTROL_PERIOD
 
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+
 
 @dataclass(frozen=True)
 class Coupling:
@@ -24,7 +26,8 @@ class Coupling:
     def offsets(self, heading: Array, force: Array) -> tuple[Array, Array]:
         """For one control period: the hand's extra shift (3,), and the turn (3, 3) of the remaining stroke."""
         shift = self.give * across(force, heading) * CONTROL_PERIOD
-        return shift, exp(np.cross(heading, shift) / self.bend)
+        turn = heading[_NEXT] * shift[_LAST] - heading[_LAST] * shift[_NEXT]  # np.cross takes ten times as long
+        return shift, exp(turn / self.bend)
 
 
 YIELDING = Coupling()

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.signal import lfilter
+from scipy.linalg import solve_banded
 from scipy.spatial.transform import Rotation
 
 from tools.errors import BadInput
@@ -112,7 +112,7 @@ def _response_table(count: int) -> Array:
     x = psi / psi.sum(axis=1, keepdims=True)
     decay = np.exp(-2.0 * count * _GRID[1])  # w = 2 count: the spring keeps up with the narrowest basis function
     for _ in range(2):  # critical damping is two equal first-order lags
-        x = lfilter([0, 1 - decay], [1, -decay], x, axis=0)
+        x = solve_banded((1, 0), np.outer((1, -decay), np.ones(len(x))), (1 - decay) * np.r_[0 * x[:1], x[:-1]])
     return x - minimum_jerk(_GRID)[:, None] * x[-1]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import daqp
 import mink
 import mujoco
 import numpy as np
@@ -18,6 +19,7 @@ WORKING_MIN, WORKING_MAX = (
     panda.SHARED_RANGE[1] - (0.04, 0.04, 0.04, 0.518, 0.04, 0.04, 0.04),
 )
 _SPARE_TORQUE = panda.TORQUE_LIMIT - (5, 45, 20, 25, 2, 2.5, 1)
+_DAMPING = 1e-5 * np.eye(7)
 _POSTURES = np.array(  # starts for the solver: hand down, ahead, to either side
     [
         [0, 0.0, 0, -2.0, 0, 2.0, 0.785],
@@ -42,23 +44,22 @@ class Kinematics:
         self._model.jnt_range[:7] = np.c_[WORKING_MIN, WORKING_MAX]
         self._configuration = mink.Configuration(self._model)
         self._task = mink.FrameTask("hand", "site", position_cost=1.0, orientation_cost=0.15, lm_damping=0.1)
-        self._range = mink.ConfigurationLimit(self._model, gain=0.5)
-        speeds = {f"joint{i + 1}": 0.8 * limit for i, limit in enumerate(panda.SPEED_LIMIT)}
-        self._speed = mink.VelocityLimit(self._model, speeds)
+        self._hand = self._configuration.data.site("hand")
 
     def forward(self, q: Array) -> Array:
         self._set(q)
-        hand = self._configuration.data.site("hand")
-        return pose(hand.xpos, hand.xmat.reshape(3, 3))
+        return pose(self._hand.xpos, self._hand.xmat.reshape(3, 3))
 
     def track(self, q: Array, T_world_hand: Array, period: float = CONTROL_PERIOD) -> Array:
         """One step of differential inverse kinematics, within the joints' ranges and speeds."""
         q = q.clip(WORKING_MIN, WORKING_MAX)
         self._set(q)
         self._task.set_target(mink.SE3.from_matrix(T_world_hand))
-        limits = [self._range, self._speed]
-        velocity = mink.solve_ik(self._configuration, [self._task], period, "daqp", damping=1e-5, limits=limits)
-        return q + velocity[:7] * period
+        H, c = self._task.compute_qp_objective(self._configuration)
+        # As plain bounds, the limits cost a third of what mink's general constraints do.
+        stride = 0.8 * period * panda.SPEED_LIMIT
+        most, least = np.minimum((WORKING_MAX - q) / 2, stride), np.maximum((WORKING_MIN - q) / 2, -stride)
+        return q + daqp.solve(H[:7, :7] + _DAMPING, c[:7], np.empty((0, 7)), most, least, np.zeros(7, np.intc))[0]
 
     def solve(self, T_world_hand: Array, start: Array, most_steps: int = 40) -> Array | None:
         """The solution nearest to `start`, if there is one."""
@@ -110,7 +111,7 @@ class Kinematics:
 
     def _set(self, q: Array, width: float = 0.0) -> None:
         wanted = np.concatenate([q, (width / 2, width / 2)])
-        if not np.array_equal(wanted, self._configuration.data.qpos):
+        if (wanted != self._configuration.data.qpos).any():
             self._configuration.update(wanted)
 
     @cached_property

@@ -4,14 +4,16 @@ import copy
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import distance_transform_cdt
 from scipy.spatial import KDTree
 
 from tools.geometry.camera import Observation
-from tools.geometry.cloud import downsample, near
+from tools.geometry.cloud import downsample, in_box, near
 from tools.geometry.pose import Array
 from tools.motion.limits import Limits
 
 REACH = 1.15  # m from the base; nothing further can be hit
+CELLS, MARGIN = 56, 0.16  # along the grid; m around the cloud
 
 
 class Obstacles:
@@ -20,11 +22,11 @@ class Obstacles:
     ) -> None:
         """`views` have the arm removed. The cloud is fine near `focus` (n, 3), where fingers have to fit."""
         self._views, self._limits = views, limits if limits and limits.keep_out else None
-        seen = np.concatenate([view.points[view.valid] for view in views])
-        close = np.all((seen > focus.min(axis=0) - 0.03) & (seen < focus.max(axis=0) + 0.03), axis=1)
-        rest = seen[~close][::3]
-        rest = rest[np.linalg.norm(rest, axis=1) < reach]
-        self._tree = _tree(np.r_[downsample(seen[close], 0.003), downsample(rest, 0.01)])
+        low, high = focus.min(axis=0) - 0.03, focus.max(axis=0) + 0.03
+        close = np.concatenate([view.cloud[in_box(view.cloud, low, high)] for view in views])
+        rest = np.concatenate([view.cloud[::3] for view in views])
+        rest = rest.compress((np.vecdot(rest, rest) < reach**2) & ~in_box(rest, low, high), axis=0)
+        self._take(np.r_[downsample(close, 0.003), downsample(rest, 0.01)])
 
     def without(self, part: Array, radius: float = 0.006) -> "Obstacles":
         """What stays when a part (n, 3) moves away."""
@@ -35,7 +37,11 @@ class Obstacles:
 
     def clearance(self, points: Array, radii: Array, at_most: float) -> Array:
         """The least gap between balls, (..., n, 3) and (n,), and anything seen. Negative means a collision."""
-        distance, _ = self._tree.query(points, distance_upper_bound=at_most + radii.max())
+        # Most of the arm is far from everything, which a grid tells ten times as fast as the tree.
+        furthest, distance = at_most + radii.max(), np.full(points.shape[:-1], np.inf)
+        cells = np.moveaxis(((points - self._corner) / self._cell).astype(int), -1, 0)
+        may_be_near = self._least.take(np.ravel_multi_index(tuple(cells), self._least.shape, mode="clip")) < furthest
+        distance[may_be_near] = self._tree.query(points[may_be_near], distance_upper_bound=furthest)[0]
         gaps = np.minimum((distance - radii).min(axis=-1), at_most)
         return np.minimum(gaps, self._limits.clearance(points, radii)) if self._limits else gaps
 
@@ -46,9 +52,14 @@ class Obstacles:
 
     def _with_points(self, points: Array) -> "Obstacles":
         changed = copy.copy(self)
-        changed._tree = _tree(points)
+        changed._take(points)
         return changed
 
-
-def _tree(points: Array) -> KDTree:
-    return KDTree(points, balanced_tree=False)  # much quicker to build, and as quick to ask
+    def _take(self, points: Array) -> None:
+        self._tree = KDTree(points, balanced_tree=False)  # much quicker to build, and as quick to ask
+        self._corner = self._tree.mins - MARGIN
+        size = self._tree.maxes + MARGIN - self._corner
+        self._cell = size.max() / CELLS
+        free = np.ones((size / self._cell).astype(int) + 1, bool)
+        free[tuple(((points - self._corner) / self._cell).astype(int).T)] = False
+        self._least = (distance_transform_cdt(free) - 1) * self._cell  # that any point of a cell is from the cloud

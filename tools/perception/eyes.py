@@ -5,11 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from tools.errors import UnknownName
 from tools.geometry.camera import Observation
-from tools.geometry.cloud import near, strays
+from tools.geometry.cloud import in_box, near, strays
 from tools.geometry.pose import Array
 from tools.perception import descriptor, outliner
 from tools.perception.choosing import choose
@@ -112,7 +110,7 @@ def _without_spill(view: Observation, found: Sighting) -> Sighting:
 
 
 def _still_there(view: Observation, name: str, last_seen: Array, share: float) -> Sighting | None:
-    mask = view.valid & np.all((view.points > last_seen.min(axis=0)) & (view.points < last_seen.max(axis=0)), axis=-1)
+    mask = view.valid & in_box(view.points, last_seen.min(axis=0), last_seen.max(axis=0))
     mask[mask] = near(view.points[mask], last_seen, 0.003)
     return Sighting(name, mask, 1.0) if near(last_seen[::10], view.points[mask], 0.004).mean() > share else None
 

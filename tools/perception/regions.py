@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from tools.geometry.camera import Observation
-from tools.geometry.cloud import principal_axes
+from tools.geometry.cloud import in_box, principal_axes
 from tools.geometry.pose import Array, Mask, unit
 from tools.perception.pixels import Links, chromaticity, convex
 
@@ -65,7 +65,7 @@ def whole_faucet(view: Observation, normal: Array, region: Mask, taken: Mask) ->
     """Without the bits of sink below its deck, and with the small parts beside it that depth has cut off."""
     points, own = view.points, view.points[region]
     low, high = own.min(axis=0) - (0.07, 0.07, 0.25), own.max(axis=0) + 0.07
-    around = view.valid & np.all((points > low) & (points < high), axis=-1)
+    around = view.valid & in_box(points, low, high)
     flat = around & ~region & (normal[..., 2] > 0.95) & (points[..., 2] < np.median(own[:, 2]))
     levels, counts = np.unique(np.round(points[flat, 2] / 0.004), return_counts=True)
     if not len(levels):

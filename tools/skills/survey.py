@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from tools.affordance.learner import PITCH
 from tools.geometry.camera import Observation
-from tools.geometry.cloud import downsample, near, neighbour_graph
+from tools.geometry.cloud import downsample, in_box, near, neighbour_graph
 from tools.geometry.pose import UP, Array, Mask, exp, frame, pose, transform, unit
 from tools.geometry.registration import register_views
 from tools.motion.arm import Arm
@@ -29,9 +29,10 @@ class Survey:
         self.points = downsample(view.points[mask & view.valid], PITCH)
         swing = max(0.13, 0.8 * np.ptp(self.points[:, :2], axis=0).max())  # how far a part may be, or come to be
         self._low, self._high = self.points.min(axis=0) - swing, self.points.max(axis=0) + swing
-        self.support = _support_height(self.points, view.points[view.valid & ~mask])
+        others = view.points[in_box(view.points, self._low - (0, 0, 9), self._high) & view.valid & ~mask]
+        self.support = _support_height(self.points, others)
         self._low[2] = self.support + 1.5 * PITCH
-        self._background = downsample(self._within(view.points[view.valid & ~mask]), PITCH)
+        self._background = downsample(self._within(others), PITCH)
         self._background = self._background[~near(self._background, self.points, 2 * PITCH)]
         self._adopt_fittings()
         self._views = [view]
@@ -135,7 +136,7 @@ class Survey:
 
     def _take(self, views: list[Observation], held: Array | None) -> None:
         """The object is whatever joins on to its known surface, or to the part last held, and was not background."""
-        seen = downsample(np.concatenate([self._within(view.points[view.valid]) for view in views]), PITCH)
+        seen = downsample(np.concatenate([self._within(view.cloud) for view in views]), PITCH)
         known = near(seen, self.points, PITCH)
         if held is not None:
             known |= np.linalg.norm(seen - held[:3, 3], axis=1) < 0.02
@@ -147,7 +148,7 @@ class Survey:
         self._views, self.obstacles = views, Obstacles(views, self.points, limits=self._arm.limits)
 
     def _within(self, points: Array) -> Array:
-        return points[np.all((points > self._low) & (points < self._high), axis=1)]
+        return points[in_box(points, self._low, self._high)]
 
 
 def _support_height(points: Array, others: Array) -> float:

@@ -29,6 +29,10 @@ BRAKED, BRAKING_RATE, BRAKING_TIME = 0.02, 100.0, 0.12  # rad/s, 1/s and s
 DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{each}")) for each in ("QPOS", "QVEL", "QACC")]
 STILL = 2e-5  # m or rad, which no pixel shows
 DRIP = 0.1  # of a valve's range: below this it is shut
+_THROUGH_PERIOD = np.arange(1, SUBSTEPS + 1)[:, None] / SUBSTEPS
+_FILTER = TIMESTEP / TORQUE_FILTER * (1 - TIMESTEP / TORQUE_FILTER) ** np.arange(SUBSTEPS)[::-1]  # by substep
+_LEAD, _EYE = DAMPING / STIFFNESS / CONTROL_PERIOD, np.eye(7)
+_SPRINGS, _DAMPERS = np.repeat(CONTACT_STIFFNESS, 3), np.repeat(CONTACT_DAMPING, 3)
 
 
 class Simulator:
@@ -98,7 +102,7 @@ class Simulator:
         data = self.data
         # As on the real arm, the wrench is estimated from the joints' external torques, so it feels the elbow too.
         J = self._jacobian()
-        wrench = np.linalg.solve(J @ J.T + 1e-5 * np.eye(6), J @ self._external)
+        wrench = np.linalg.solve(J @ J.T + 1e-5 * _EYE[:6, :6], J @ self._external)
         T_world_hand = pose(data.site_xpos[self._hand], data.site_xmat[self._hand].reshape(3, 3))
         return ArmState(data.time, data.qpos[:7].copy(), T_world_hand, data.qpos[7:9].sum(), wrench[:3], wrench[3:])
 
@@ -109,16 +113,20 @@ class Simulator:
         limit = panda.SPEED_LIMIT * CONTROL_PERIOD
         if compliant:  # a spring's anchor may jump; the speed limit is for the servos
             self._target = q - (q - self._target).clip(-limit, limit)
-        move = (np.clip(q, panda.Q_MIN, panda.Q_MAX) - self._target).clip(-limit, limit)
-        set_point = self._impedance_control(move) if compliant else _position_control(move)
+        move = (q.clip(panda.Q_MIN, panda.Q_MAX) - self._target).clip(-limit, limit)
+        targets = self._target + _THROUGH_PERIOD * move
+        # The lead cancels the servos' damping at the wanted speed.
+        set_points, feedback = self._impedance_control(targets) if compliant else (targets + _LEAD * move, None)
         finger = min(width, panda.MAX_WIDTH) / 2 if width > 0 else -panda.GRIP_FORCE / FINGER_STIFFNESS
         self._close_toward(finger)
-        for substep in range(SUBSTEPS):
-            self.data.ctrl[:7] = set_point(self._target + move * (substep + 1) / SUBSTEPS)
-            mujoco.mj_step(self.model, self.data)
-            self._external += TIMESTEP / TORQUE_FILTER * (self.data.qfrc_constraint[:7] - self._external)
-        self._target = self._target + move
-        if any(self.data.warning[kind].number for kind in DIVERGED):
+        model, data, felt = self.model, self.data, np.empty((SUBSTEPS, 7))
+        servos, angles, speeds, constraint = data.ctrl[:7], data.qpos[:7], data.qvel[:7], data.qfrc_constraint[:7]
+        for substep, set_point in enumerate(set_points):
+            servos[:] = set_point if feedback is None else set_point + feedback @ np.concatenate((angles, speeds))
+            mujoco.mj_step(model, data)
+            felt[substep] = constraint
+        self._target, self._external = targets[-1], (1 - _FILTER.sum()) * self._external + _FILTER @ felt
+        if data.warning.number[DIVERGED].any():
             self._rewind()
             raise Stopped("the simulation became unstable, so I put it back to the moment before")
         self._finish_step()
@@ -169,30 +177,30 @@ class Simulator:
         mujoco.mj_jacSite(self.model, self.data, jacobian[:3], jacobian[3:], self._hand)
         return jacobian[:, :7]
 
-    def _impedance_control(self, move: Array) -> Callable[[Array], Array]:
-        """Set points at which the servos give the torque of springs at the hand: J^T (K error - D J q')."""
+    def _impedance_control(self, targets: Array) -> tuple[Array, Array]:
+        """Set points (n, 7), and a gain on (q, q') to add, at which the servos give J^T (K error - D J q')."""
         J = self._jacobian()
-        elbow = np.eye(7) - np.linalg.pinv(J) @ J
-        spring = J.T * np.repeat(CONTACT_STIFFNESS, 3) @ J + 50 * elbow
-        damper = J.T * np.repeat(CONTACT_DAMPING, 3) @ J + 10 * elbow - np.diag(DAMPING)
-        q, speed = self.data.qpos[:7], self.data.qvel[:7]  # views, so always current
+        elbow = _EYE - J.T @ np.linalg.solve(J @ J.T + 1e-12 * _EYE[:6, :6], J)
+        spring = J.T * _SPRINGS @ J + 50 * elbow
+        damper = J.T * _DAMPERS @ J + 10 * elbow - _EYE * DAMPING
+        q, speed = self.data.qpos[:7], self.data.qvel[:7]
         # The springs may be stretched far, so only the change within this period is taken as linear.
-        self._goal.qpos[:7] = goal = self._target + move
+        self._goal.qpos[:7] = goal = targets[-1]
         mujoco.mj_kinematics(self.model, self._goal)
         here, there = self.data.site(self._hand), self._goal.site(self._hand)
-        error = np.r_[there.xpos - here.xpos, log(there.xmat.reshape(3, 3) @ here.xmat.reshape(3, 3).T)]
-        correction = J.T @ (np.repeat(CONTACT_STIFFNESS, 3) * (error - J @ (goal - q)))
+        error = np.concatenate((there.xpos - here.xpos, log(there.xmat.reshape(3, 3) @ here.xmat.reshape(3, 3).T)))
+        correction = J.T @ (_SPRINGS * (error - J @ (goal - q)))
         # The hand's springs lose their hold on a straightening elbow, so it has a stop of its own.
         correction[3] -= (150 * (q[3] - ELBOW_STOP) + 15 * speed[3]) * (q[3] > ELBOW_STOP)
-        return lambda target: q + (spring @ (target - q) + correction - damper @ speed) / STIFFNESS
+        feedback = np.concatenate((_EYE * STIFFNESS - spring, -damper), axis=1) / STIFFNESS[:, None]
+        return (targets @ spring.T + correction) / STIFFNESS, feedback
 
     def _close_toward(self, finger: float) -> None:
         # The set point never strays beyond where the force saturates, so the fingers answer at once.
-        slack, actual = panda.GRIP_FORCE / FINGER_STIFFNESS * 1.1, self.data.qpos[7:9].mean()
+        slack, actual = panda.GRIP_FORCE / FINGER_STIFFNESS * 1.1, self.data.qpos[7:9].sum() / 2
         current, stride = self.data.ctrl[7], FINGER_SPEED * CONTROL_PERIOD
-        self.data.ctrl[7:9] = np.clip(
-            current + np.clip(finger - current, -stride, stride), actual - slack, actual + slack
-        )
+        wanted = min(max(finger, current - stride), current + stride)
+        self.data.ctrl[7:9] = min(max(wanted, actual - slack), actual + slack)
 
     def _hold(self) -> None:
         self._target = self.data.qpos[:7].copy()
@@ -248,8 +256,3 @@ class Simulator:
             if item.water is not None and item.joints and (flow := self.openness(item.joints, qpos).max()) >= DRIP:
                 rgba[item.water, 3] = 0.3 + 0.45 * flow
         return self._renderer.render(camera, qpos, rgba, as_ids)
-
-
-def _position_control(move: Array) -> Callable[[Array], Array]:
-    lead = DAMPING / STIFFNESS * move / CONTROL_PERIOD  # cancels the servos' damping at the wanted speed
-    return lambda target: target + lead
