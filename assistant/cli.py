@@ -19,7 +19,9 @@ class _Parser(argparse.ArgumentParser):
 def _parser() -> argparse.ArgumentParser:
     # With no defaults here, an option means the same before and after the subcommand.
     shared = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
-    shared.add_argument("--scene", help="a built-in scene (kitchen, the default, or faucet) or a scene file")
+    shared.add_argument(
+        "--scene", help="a built-in scene (kitchen, the default, faucet or franka_kitchen) or a scene file"
+    )
     shared.add_argument("--robot", metavar="CELL.toml", help="a real arm, in place of the simulator")
     shared.add_argument("--seed", type=int, help="draws the built-in scene and the search (default 0)")
     shared.add_argument(

@@ -37,11 +37,16 @@ T_HAND_CAMERA = pose((0.05, 0.0, -0.06), frame(z=(0, 0, 1), y_hint=(-1, 0, 0)))
 
 VISUAL_GROUP, COLLISION_GROUP = 2, 3
 _WHITE, _DARK = (0.95, 0.95, 0.96, 1), (0.2, 0.2, 0.22, 1)
-_MESHES = "gymnasium_robotics/envs/assets/kitchen_franka/franka_assets/meshes"
+_MESHES = "envs/assets/kitchen_franka/franka_assets/meshes"
+
+
+def package_file(name: str) -> Path:
+    """Of gymnasium-robotics, found without importing it."""
+    return Path(str(distribution("gymnasium-robotics").locate_file(f"gymnasium_robotics/{name}")))
 
 
 def mesh_file(kind: str, name: str) -> Path:
-    return Path(str(distribution("gymnasium-robotics").locate_file(f"{_MESHES}/{kind}/{name}.stl")))
+    return package_file(f"{_MESHES}/{kind}/{name}.stl")
 
 
 def panda_spec(visual: bool = True) -> mujoco.MjSpec:

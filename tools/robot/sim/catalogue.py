@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from tools.robot.sim.faucets import random_faucet
+from tools.robot.sim.franka_kitchen import franka_kitchen_scene
 from tools.robot.sim.furniture import random_cabinet, random_drawer
 from tools.robot.sim.kitchenware import KITCHENWARE, random_kitchenware
 from tools.robot.sim.scene import Basin, Scene, SceneObject
@@ -49,7 +50,11 @@ def kitchen_scene(rng: Generator) -> Scene:
     return Scene(objects, basin=basin, wall_x=0.95, decor=int(rng.integers(2**31)))
 
 
-SCENES: dict[str, Callable[[Generator], Scene]] = {"kitchen": kitchen_scene, "faucet": faucet_scene}
+SCENES: dict[str, Callable[[Generator], Scene]] = {
+    "kitchen": kitchen_scene,
+    "faucet": faucet_scene,
+    "franka_kitchen": franka_kitchen_scene,
+}
 
 
 def _sink(rng: Generator, sideways: float, front: float, half_width: float) -> tuple[SceneObject, Basin]:

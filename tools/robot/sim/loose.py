@@ -5,6 +5,7 @@ from itertools import product
 import mujoco
 import numpy as np
 
+from tools.geometry.cloud import near
 from tools.geometry.pose import UP, Array
 from tools.robot.sim.simulator import Simulator
 from tools.robot.sim.world import Placed
@@ -90,20 +91,32 @@ class LiftJudge(_LooseJudge):
 
 
 class PlaceJudge(_LooseJudge):
-    """Placed is to rest, let go, on or in the target. On the table it must also stand as it did in the hand."""
+    """Placed is to rest, let go, on or in the target. On the table it must also stand as it did in the hand.
 
-    def __init__(self, simulator: Simulator, item: Placed | None, target: Placed | None = None) -> None:
+    Where the target is a part of the room, `spot` (n, 3) is its surface. The object must stand upright over that.
+    """
+
+    def __init__(
+        self, simulator: Simulator, item: Placed | None, target: Placed | None = None, spot: Array | None = None
+    ) -> None:
         super().__init__(simulator, item, target)
+        self._spot = spot
         self._up = simulator.data.xmat[item.body].reshape(3, 3)[2].copy() if item else UP
 
     def progress(self) -> float:
         data, item = self._simulator.data, self._item
         if not item or self._in_hand(item) or not self._rests(item.body):
             return 0.0
-        support, _ = self._below(data, data.subtree_com[item.body], item.body)
-        if self._target:
+        middle = data.subtree_com[item.body]
+        support, drop = self._below(data, middle, item.body)
+        if self._spot is not None:
+            on_table = bool(near((middle - UP * drop)[None], self._spot, 0.02)[0])
+        elif self._target:
             return float(support == self._target.body)
-        on_table = support == self._model.body("room").id and data.subtree_com[item.body, 2] > 0
+        elif rooms := [each.body for each in self._simulator.world.objects if each.is_room]:
+            on_table = support in rooms
+        else:
+            on_table = support == self._model.body("room").id and middle[2] > 0
         stands = max(data.xmat[item.body].reshape(3, 3)[2] @ np.transpose([self._up, UP])) > UPRIGHT
         return float(on_table) * (1.0 if stands else 0.5)
 

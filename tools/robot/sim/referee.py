@@ -32,6 +32,8 @@ class SimulatorReferee:
         if action not in LOOSE_JUDGES:
             return self._joint_judge(name, action, points)
         item, receiver = self._object_at(name, points), self._object_at(*target) if target else None
+        if action == "place" and target and receiver and receiver.is_room:
+            return PlaceJudge(self._simulator, item, receiver, spot=target[1])
         return LOOSE_JUDGES[action](self._simulator, item, receiver if receiver or not target else NOWHERE)
 
     def _object_at(self, name: str, points: Array) -> Placed | None:
@@ -57,13 +59,19 @@ class SimulatorReferee:
     def _scored_joints(self, name: str, points: Array) -> list[int]:
         """Those of the jointed object that the points lie on, unless it is known to be something else."""
         model, data = self._simulator.model, self._simulator.data
-        eye, geom, owners = data.camera("fixed").xpos, np.zeros(1, np.int32), []
+        eye, geom, owners, parts = data.camera("fixed").xpos, np.zeros(1, np.int32), [], []
         for ray in unit(points[:: len(points) // 200 + 1] - eye):
             mujoco.mj_ray(model, data, eye, ray, None, True, -1, geom)
+            parts.append(model.body_weldid[model.geom_bodyid[geom[0]]] if geom[0] >= 0 else 0)
             owners.append(model.body_rootid[model.geom_bodyid[geom[0]]] if geom[0] >= 0 else 0)
-        possible = [item for item in self._simulator.world.objects if _could_be(item, name)]
-        hits = {owners.count(item.body): item.joints for item in possible if item.joints}
-        return hits[max(hits)] if hits and max(hits) > len(owners) / 4 else []
+        possible = [item for item in self._simulator.world.objects if item.joints and _could_be(item, name)]
+        item = max(possible, key=lambda item: owners.count(item.body), default=None)
+        if not item or owners.count(item.body) <= len(owners) / 4:
+            return []
+        # A room has many fittings, and only those count whose moving parts were taken for the object.
+        return [
+            joint for joint in item.joints if not item.is_room or parts.count(model.jnt_bodyid[joint]) > len(parts) / 8
+        ]
 
 
 def _could_be(item: Placed, name: str) -> bool:

@@ -23,6 +23,10 @@ def add_room(spec: mujoco.MjSpec, scene: Scene) -> None:
     spec.visual.headlight.ambient, spec.visual.headlight.diffuse = (0.45,) * 3, (0.3,) * 3
     spec.visual.headlight.specular = (0.25,) * 3
     room.add_light(pos=(-0.9, -0.2, 2.2), dir=(0.6, 0.1, -1), diffuse=(0.4, 0.39, 0.36), cutoff=60, exponent=1)
+    if any(item.is_room for item in scene.objects):
+        sky = {"type": mujoco.mjtTexture.mjTEXTURE_SKYBOX, "builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT}
+        spec.add_texture(name="sky", rgb1=TILES[0], rgb2=TILES[0], width=8, height=48, **sky)
+        return
 
     _material(spec, "tiles", _tiles() * rng.choice(TILES), repeat=(5, 10))
     _material(spec, "worktop", _grain(rng) * rng.choice(WORKTOPS), repeat=(1, 1))

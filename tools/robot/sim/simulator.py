@@ -92,7 +92,7 @@ class Simulator:
 
     def example_goals(self) -> dict[str, Image.Image]:
         goals = {}
-        for item in [item for item in self.world.objects if item.joints][:4]:
+        for item in [item for item in self.world.objects if item.joints and not item.is_room][:4]:
             qpos = self.world.start_qpos.copy()
             qpos[self.model.jnt_qposadr[item.joints[0]]] = self.model.jnt_range[item.joints[0], 1]
             goals[f"{item.name} {'on' if item.name == 'faucet' else 'open'}"] = self.imagine(qpos)
@@ -151,7 +151,7 @@ class Simulator:
 
     def openness(self, joints: list[int], qpos: Array) -> Array:
         """Where each joint stands in its range, from 0 to 1."""
-        low, high = self.model.jnt_range[joints].T
+        low, high = self.model.jnt_range[joints, 0], self.world.open_at[joints]
         return ((qpos[self.model.jnt_qposadr[joints]] - low) / (high - low)).clip(0, 1)
 
     def true_mask(self, body: int, qpos: Array | None = None) -> Mask:

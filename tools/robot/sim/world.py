@@ -31,6 +31,7 @@ class Placed:
     joints: list[int]
     water: int | None  # the geom that shows the flow
     balls: list[int]  # the bodies that began inside it
+    is_room: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class World:
     model: mujoco.MjModel
     start_qpos: Array
     objects: list[Placed]
+    open_at: Array  # of each joint: where it is fully on or open
 
 
 def build_world(scene: Scene) -> World:
@@ -46,7 +48,7 @@ def build_world(scene: Scene) -> World:
     spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 20  # a grip must not creep
     spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP  # what lies still costs nothing until it is touched
     _add_servos(spec)
-    _add_cameras(spec)
+    _add_cameras(spec, scene)
     add_room(spec, scene)
     prefixes = [f"{i}/" for i in range(len(scene.objects))]
     for prefix, item in zip(prefixes, scene.objects, strict=True):
@@ -58,13 +60,14 @@ def build_world(scene: Scene) -> World:
 
     qpos = model.qpos0.copy()
     qpos[:9] = [*panda.HOME, panda.MAX_WIDTH / 2, panda.MAX_WIDTH / 2]
-    objects = []
+    objects, open_at = [], model.jnt_range[:, 1].copy()
     for prefix, item in zip(prefixes, scene.objects, strict=True):
         joints = [model.joint(prefix + name).id for name in item.joints]
         qpos[model.jnt_qposadr[joints]] = model.jnt_range[joints, 0]
+        open_at[[model.joint(prefix + name).id for name in item.open_at]] = list(item.open_at.values())
         water = model.geom(prefix + "_water").id if spec.geom(prefix + "_water") else None
         balls = [model.body(f"{prefix}_ball{i}").id for i in range(item.balls)]
-        objects.append(Placed(item.name, model.body(prefix).id, joints, water, balls))
+        objects.append(Placed(item.name, model.body(prefix).id, joints, water, balls, item.is_room))
         for ball in balls:
             slow_rolling(model, ball)
         if item.mass is not None:
@@ -75,7 +78,7 @@ def build_world(scene: Scene) -> World:
     _steady_joints(model)
     mujoco.mj_setConst(model, mujoco.MjData(model))
     _check_arm_is_free(model, qpos, objects)
-    return World(model, _settled(model, qpos), objects)
+    return World(model, _settled(model, qpos), objects, open_at)
 
 
 def _settled(model: mujoco.MjModel, qpos: Array) -> Array:
@@ -125,16 +128,13 @@ def _add_servos(spec: mujoco.MjSpec) -> None:
     gears.data[:5] = (0, 1, 0, 0, 0)
 
 
-def _add_cameras(spec: mujoco.MjSpec) -> None:
+def _add_cameras(spec: mujoco.MjSpec, scene: Scene) -> None:
     def add(body: mujoco.MjsBody, name: str, T_body_camera: Array, fovy: float, size: tuple[int, int]) -> None:
         quat = wxyz(T_body_camera[:3, :3] @ OPENGL_FROM_PINHOLE)
         body.add_camera(name=name, pos=T_body_camera[:3, 3], quat=quat, fovy=fovy, resolution=size)
 
-    def aimed(eye: tuple[float, ...], target: tuple[float, ...]) -> Array:
-        return pose(eye, frame(np.subtract(target, eye), -UP))
-
-    add(spec.worldbody, "fixed", aimed((0.0, -0.24, 0.86), (0.5, -0.08, 0.1)), 66, (1280, 800))
-    add(spec.worldbody, "audience", aimed((-0.45, -0.85, 1.25), (0.33, -0.02, 0.25)), 50, (800, 600))
+    for name, view, size in (("fixed", scene.camera, (1280, 800)), ("audience", scene.audience, (800, 600))):
+        add(spec.worldbody, name, pose(view.eye, frame(np.subtract(view.target, view.eye), -UP)), view.fovy, size)
     add(spec.body("palm"), "wrist", pose(UP * panda.PALM_TO_PADS) @ panda.T_HAND_CAMERA, 58, (640, 480))
     spec.visual.global_.offwidth, spec.visual.global_.offheight = 1280, 800
     spec.stat.extent, spec.visual.map.znear, spec.visual.map.zfar = 1.0, 0.05, 8.0
