@@ -15,6 +15,7 @@ from assistant.bench.requests import plan_all
 from assistant.bench.setup import Setup
 from assistant.bench.trials import in_parallel
 from assistant.prompts import SET_ASIDE
+from assistant.runner.runner import record
 
 TURNS, COMPARED = 500, 100
 SMALL_TALK = ("is the tap on?", "thanks", "did it work?", "don't open the drawer", "what can you see?")
@@ -26,6 +27,7 @@ def bench_chat(setup: Setup) -> list[Figure]:
     planned = plan_all(
         setup.requests or SET_ASIDE, setup.model, setup.base_url, 50 if remote and not setup.full else None
     )
+    record("plans", planned)
     rows = [asdict(each) for each in planned if not each.right]
     seconds = [each.seconds for each in planned]
     figures = [

@@ -2,16 +2,19 @@
 
 import json
 import sys
+import time
 from argparse import Namespace
 from dataclasses import asdict
 
 from assistant.bench.chat import bench_chat
+from assistant.bench.export import export
 from assistant.bench.faucets import bench_faucets
 from assistant.bench.kdap import bench_kdap
 from assistant.bench.paper import bench_paper
 from assistant.bench.real import bench_real
 from assistant.bench.seeing import bench_seeing
 from assistant.bench.setup import Setup
+from assistant.runner.runner import running
 from tools.errors import BadInput, UnknownName
 from tools.perception.eyes import download_models
 from tools.robot.sim.scene_file import load_scene
@@ -40,14 +43,13 @@ def bench(args: Namespace) -> None:
             raise BadInput(f"{scene} must list a free vessel first and then, if that has balls, a bowl.")
         if suite in ("faucets", "paper", "real") and not any(item.joints for item in objects):
             raise BadInput(f"{scene} has no joint to score.")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadInput(f"Can't write to {out}: {error.strerror}. Choose another folder with --out.") from error
-    download_models(lambda text: print(text, file=sys.stderr))
     seed = given.get("seed", FIRST_SEED)
-    figures = SUITES[suite](
-        Setup(scenes, args.full, seed, out, given.get("model"), given.get("base_url"), args.requests)
-    )
+    with running(out / f"{suite}.journal", args.workers, args.cluster) as runner:
+        download_models(lambda text: print(text, file=sys.stderr))
+        began = time.time()
+        figures = SUITES[suite](
+            Setup(scenes, args.full, seed, out, given.get("model"), given.get("base_url"), args.requests)
+        )
+        export(suite, figures, runner.finished, out, began)
     print(json.dumps([asdict(figure) for figure in figures], indent=1) if args.json else "\n".join(map(str, figures)))
-    print(f"Scored by the simulator. Intervals are 95%. Plots are in {out}.", file=sys.stderr)
+    print(f"Scored by the simulator. Intervals are 95%. {suite}.csv and report.html are in {out}.", file=sys.stderr)

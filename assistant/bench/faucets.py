@@ -67,7 +67,8 @@ def bench_faucets(setup: Setup) -> list[Figure]:
             "drawers and doors": [[trial] for trial in furniture],
             **{m: [[replace(trial, method=m, actions=OPEN)] for trial in compared[: size.compared]] for m in methods},
         }
-        done = iter(in_parallel(run_in_order, list(chain(*rows.values())), "faucets"))
+        groups = [name for name, tasks in rows.items() for _ in tasks]
+        done = iter(in_parallel(run_in_order, list(chain(*rows.values())), "faucets", groups))
         runs: dict[str, list[Run]] = {name: list(chain(*islice(done, len(tasks)))) for name, tasks in rows.items()}
     runs["opened before, new pose"] = runs["opened before, new pose"][1::2]
     same_objects = [

@@ -35,7 +35,10 @@ def bench_kdap(setup: Setup) -> list[Figure]:
     for scene, repeat in product(setup.scenes, range(4 if setup.full else 1)):
         actions = ("pick_up", "pour") if load_scene(scene, 0).objects[0].balls else ("pick_up",)
         trials += [VesselTrial(str(scene), setup.first_seed, action, repeat=repeat) for action in actions]
-    results = dict(zip(trials, in_parallel(run_trial, trials, "kdap"), strict=True))
+    groups = [
+        f"{trial.action}, {LABELS[trial.method] if trial.vessel in GRASPED else 'given vessels'}" for trial in trials
+    ]
+    results = dict(zip(trials, in_parallel(run_trial, trials, "kdap", groups), strict=True))
     runs = [asdict(trial) | {"tries": list(map(asdict, tries))} for trial, tries in results.items()]
     (setup.out / "kdap.json").write_text(json.dumps(runs, indent=1))
     _plot(results, setup.out / "kdap.png")

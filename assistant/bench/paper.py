@@ -1,5 +1,7 @@
 """`affordant bench paper`: the experiment of Li and Yao."""
 
+import base64
+import io
 import tempfile
 from dataclasses import dataclass
 from itertools import count, islice
@@ -39,7 +41,7 @@ class Learned:
     returns: list[float]  # the mean in each iteration; empty if the faucet was not found
     works: bool
     from_handle: float  # m
-    heat_maps: list[Image.Image]
+    heat_maps: list[str]  # PNG files, in base 64
 
 
 def bench_paper(setup: Setup) -> list[Figure]:
@@ -57,7 +59,9 @@ def bench_paper(setup: Setup) -> list[Figure]:
                         iterations = 20 if region in ("mask", "box") else 3
                         seed = setup.first_seed + 3 * repeat + i if setup.scenes else drawn[i]
                         practices.append(Practice(str(scene), seed, region, reward, iterations))
-        learned = in_parallel(_practise, practices, "paper")
+        learned = in_parallel(
+            _practise, practices, "paper", [f"{each.reward}, {LABELS[each.region]}" for each in practices]
+        )
     _plot_returns(learned, setup.out / "paper_returns.png")
     _plot_heat_maps(learned, setup.out / "paper_heat_maps.png")
     return _figures(learned)
@@ -85,7 +89,8 @@ def _practise(practice: Practice) -> Learned:
 
     def collect(event: Event) -> None:
         if isinstance(event, Picture) and event.name == "heat_map":
-            heat_maps.append(event.image)
+            event.image.save(png := io.BytesIO(), "PNG")
+            heat_maps.append(base64.b64encode(png.getvalue()).decode())
 
     with (
         tempfile.TemporaryDirectory() as home,
@@ -162,6 +167,6 @@ def _plot_heat_maps(learned: list[Learned], path: Path) -> None:
     for row, (mask, box) in zip(plot.subplots(len(rows), 6), rows, strict=True):
         titles = [f"{region}, iteration {after}" for region in ("mask", "box") for after in (5, 15, 20)]
         for axes, image, title in zip(row, mask.heat_maps + box.heat_maps, titles, strict=False):
-            axes.imshow(image)
+            axes.imshow(Image.open(io.BytesIO(base64.b64decode(image))))
             axes.set(title=title, xticks=[], yticks=[])
     plot.savefig(path, dpi=80)

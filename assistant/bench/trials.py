@@ -1,28 +1,20 @@
-"""Runs actions in scenes, on all cores, and scores them from the saved world as an outsider would."""
+"""Runs actions in scenes, and scores them from the saved world as an outsider would."""
 
-import gc
-import multiprocessing
-import os
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import mujoco
 import numpy as np
-from tqdm import tqdm
 
 from assistant.api import Assistant
+from assistant.runner.runner import in_parallel as in_parallel
 from tools.events import Result
 from tools.geometry.pose import Array
 from tools.robot.sim.scene_file import load_scene
 
-Task = TypeVar("Task")
-Done = TypeVar("Done")
 MAX_ATTEMPTS = 40
 
 
@@ -59,20 +51,6 @@ def run_in_order(trials: Sequence[Trial]) -> list[Run]:
                 robot.warm_up()
                 runs += [run_action(robot, trial, action)[0] for action in trial.actions]
     return runs
-
-
-def in_parallel(work: Callable[[Task], Done], tasks: Sequence[Task], label: str) -> list[Done]:
-    # Workers take these from the environment when they start. They must not import from the working folder.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", PYTHONSAFEPATH="1")
-    workers = min(os.cpu_count() or 1, 6, len(tasks))  # each holds the models
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        done = pool.map(partial(_tidily, work), tasks)
-        return list(tqdm(done, desc=label, total=len(tasks), disable=None, leave=False))
-
-
-def _tidily(work: Callable[[Task], Done], task: Task) -> Done:
-    gc.collect()  # the last task's frames hang in cycles, which are too few to set the collector off
-    return work(task)
 
 
 def saved_world(robot: Assistant) -> tuple[mujoco.MjModel, Array]:
