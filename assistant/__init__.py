@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from assistant.toolbox import Call
     from tools.affordance.cem import CEM
     from tools.affordance.kdap import KDAP
-    from tools.affordance.learner import Outcome, Touch
+    from tools.affordance.learner import Outcome, Pinch, Tip, Touch
     from tools.affordance.predictor import Predictor
+    from tools.cell.own_learners import Workpiece
     from tools.errors import AffordantError, BadInput, Stopped
     from tools.events import Attempted, Picture, Status, Writing
+    from tools.geometry.arc import Arc
     from tools.motion.dmp import PoseDMP, Trajectory
     from tools.robot.interface import ArmState
     from tools.skills.person import Approval
@@ -25,6 +27,7 @@ __all__ = [
     "KDAP",
     "AffordantError",
     "Approval",
+    "Arc",
     "ArmState",
     "Assistant",
     "Attempted",
@@ -32,13 +35,16 @@ __all__ = [
     "Call",
     "Outcome",
     "Picture",
+    "Pinch",
     "PoseDMP",
     "Predictor",
     "Reply",
     "Status",
     "Stopped",
+    "Tip",
     "Touch",
     "Trajectory",
+    "Workpiece",
     "Writing",
     "locate",
     "propose",
@@ -52,7 +58,9 @@ _HOMES = {
     "assistant.toolbox": ("Call",),
     "tools.affordance.cem": ("CEM",),
     "tools.affordance.kdap": ("KDAP",),
-    "tools.affordance.learner": ("Outcome", "Touch"),
+    "tools.affordance.learner": ("Outcome", "Pinch", "Tip", "Touch"),
+    "tools.cell.own_learners": ("Workpiece",),
+    "tools.geometry.arc": ("Arc",),
     "tools.affordance.predictor": ("Predictor",),
     "tools.errors": ("AffordantError", "BadInput", "Stopped"),
     "tools.robot.interface": ("ArmState",),

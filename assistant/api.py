@@ -25,6 +25,8 @@ from assistant.toolbox import Call, offered, without_persons_arguments
 from assistant.vision_reader import VisionReader
 from tools.affordance.memory import Memory
 from tools.cell.cell import Cell
+from tools.cell.orders import check_method_name
+from tools.cell.own_learners import MakeLearner
 from tools.cell.workplace import Helpers, Workplace
 from tools.errors import BadInput, SetupError, Stopped, UnknownName
 from tools.events import Event, Listener, Status
@@ -69,6 +71,7 @@ class Assistant:
         self._remote = remote_model(model, base_url)
         self._worker = ThreadPoolExecutor(1, "arm")
         self._stops, self._began_at, self.working = 0, 0, False
+        self._own_methods: dict[str, MakeLearner] = {}
         self._set_up(
             RealRig(robot, seed) if isinstance(robot, str | Path) else robot or SimulatedRig(scene, seed, pace), seed
         )
@@ -100,6 +103,11 @@ class Assistant:
     def call(self, tool: str, /, **args: Any) -> Call:
         """One tool call, with no language model."""
         return self._drive(lambda stopped: self._dialogue.call(tool, args, stopped), self._stops)
+
+    def add_method(self, name: str, learner: MakeLearner) -> None:
+        """Makes `act(..., method=name)` operate a fitting with the ask-and-tell object `learner(workpiece)`."""
+        check_method_name(name)
+        self._own_methods[name] = learner
 
     def langchain_tools(self) -> list[BaseTool]:
         """For an agent of your own. Each returns its result as JSON, with the measured outcome in words as `report`.
@@ -199,6 +207,7 @@ class Assistant:
     def _set_up(self, rig: Rig, seed: int) -> None:
         helpers = Helpers(self._approve, lambda question: self.ask(question) if self.ask else None, self._see)
         place = Workplace(rig, self._memory, seed, lambda event: self._dialogue.hear(event), self._finder, helpers)
+        place.own_methods = self._own_methods
         recent = lambda name: self.history.records(name=name, most=3)  # noqa: E731
         self.rig, self._cell = rig, Cell(place, VisionReader(self._remote) if self._remote else None, recent)
         self._converse(None)

@@ -6,11 +6,12 @@ from itertools import islice
 from tools.affordance.cem import CEM, Uniform
 from tools.affordance.handles import find_handles
 from tools.affordance.kdap import KDAP
-from tools.affordance.learner import Tip
+from tools.affordance.learner import Tip, Touch
 from tools.affordance.search import Search
 from tools.affordance.tips import find_tips
 from tools.cell.errand import Errand
 from tools.cell.job import Job
+from tools.cell.own_learners import Checked, MakeLearner, Workpiece
 from tools.cell.workplace import Acquaintance
 from tools.events import Status
 from tools.geometry.pose import Array
@@ -39,7 +40,9 @@ class Operating(Errand):
             if not known.last_helpful and (stored := self.place.fittings.at(name, job.survey.points)) and stored.last:
                 known.last_action, known.last_helpful = stored.last.action, stored.last.touch
             self.place.expect_contact(_likeliest_contact(job, known))
-        for attempt in islice(attempts_by(self.order.method, job, known), self.order.max_attempts):
+        own = self.place.own_methods.get(self.order.method)
+        attempts = _own(job, own) if own else attempts_by(self.order.method, job, known)
+        for attempt in islice(attempts, self.order.max_attempts):
             self.announce(attempt)
             if attempt.success:
                 job.survey.go_home()
@@ -77,36 +80,60 @@ def _likeliest_contact(job: Job, known: Acquaintance) -> Array:
     return max(tips, key=lambda tip: tip.promise).point if tips else job.survey.points.mean(axis=0)
 
 
+class _Looking:
+    """When to look again, during a search. With `closely` False, only the fixed camera looks."""
+
+    def __init__(self, job: Job, closely: bool = True) -> None:
+        self._job, self._survey, self._closely = job, job.survey, closely
+        self.propose = proposer(job.action, job.survey)
+
+    def first(self, undo: Touch | None = None) -> None:
+        self._closer(undo.T_world_hand if undo else None)
+        if not undo and not any(tip.promise > 0.45 for tip in self.propose(self._survey.points)):
+            # Nothing here looks like a handle, so it may stand apart, or on the far side.
+            if self._job.action in ("turn_on", "turn_off"):
+                self._survey.widen()
+            self._closer()
+        self._job.emit(Status(CHOOSING))
+
+    def after(self, touch: Touch) -> bool:
+        """Whether it looked."""
+        if touch.travel > 0.003:
+            self._survey.look_again(touch.T_world_hand)
+            self._closer(touch.T_world_hand)
+        elif self._survey.wrist_looks < 2:
+            self._closer()
+        else:
+            return False
+        return True
+
+    def _closer(self, held: Array | None = None) -> None:
+        if self._closely:
+            self._job.emit(Status("Taking a closer look"))
+            self._survey.look_closer(held)
+
+
 def _search(job: Job, known: Acquaintance, without: str | None) -> Iterator[Attempt]:
-    survey, propose = job.survey, proposer(job.action, job.survey)
+    survey, looking = job.survey, _Looking(job, closely=without != "wrist")
     undo = known.last_helpful if known.last_action != job.action else None
-
-    def look_closer(held: Array | None = None) -> None:
-        if without != "wrist":
-            job.emit(Status("Taking a closer look"))
-            survey.look_closer(held)
-
-    look_closer(undo.T_world_hand if undo else None)
-    if not undo and not any(tip.promise > 0.45 for tip in propose(survey.points)):
-        # Nothing here looks like a handle, so it may stand apart, or on the far side.
-        if job.action in ("turn_on", "turn_off"):
-            survey.widen()
-        look_closer()
-    job.emit(Status(CHOOSING))
-    search = Search(survey.points, propose, job.notebook, job.rng, job.judge.progress(), undo, without)
+    looking.first(undo)
+    search = Search(survey.points, looking.propose, job.notebook, job.rng, job.judge.progress(), undo, without)
     job.show_places("Where I expect it to give.", *search.prospects())
     for attempt in job.loop.run(search, Feel(job.arm, survey)):
         if search.helpful:
             known.last_action, known.last_helpful = job.action, search.helpful
         yield attempt
-        touch = attempt.outcome.touch
-        if touch.travel > 0.003:
-            survey.look_again(touch.T_world_hand)
-            look_closer(touch.T_world_hand)
+        if looking.after(attempt.outcome.touch):
             search.see(survey.points, job.judge.progress())
-        elif survey.wrist_looks < 2:
-            look_closer()
-            search.see(survey.points, job.judge.progress())
+
+
+def _own(job: Job, make: MakeLearner) -> Iterator[Attempt]:
+    """The user's learner gets the same looks and the same skill as ours, and leaves the memory alone."""
+    looking = _Looking(job)
+    looking.first()
+    for attempt in job.loop.run(Checked(make(Workpiece(job, looking.propose))), Feel(job.arm, job.survey)):
+        yield attempt
+        looking.after(attempt.outcome.touch)
 
 
 def _kdap(job: Job) -> Iterator[Attempt]:

@@ -25,6 +25,11 @@ FITTING_BASELINES = ("uniform", *(f"auto-{ingredient}" for ingredient in INGREDI
 HANDLING_BASELINES = ("replay", "auto-kdap")
 
 
+def check_method_name(name: str) -> None:
+    if name in (*METHODS, *FITTING_BASELINES, *HANDLING_BASELINES):
+        raise BadInput(f"The method {name!r} is built in. Give yours another name.")
+
+
 def check_order(asked: Order, place: Workplace) -> Order:
     """With every name as the robot has it. Raises `BadInput` if this can't be asked of the robot."""
     action, lessons, names = action_name(asked.action), place.lessons, place.names.all()
@@ -44,7 +49,7 @@ def check_order(asked: Order, place: Workplace) -> Order:
         raise BadInput("I am not holding anything." if action == "place" else f"Say which object to {plain(action)}.")
     name, which = split_name(words, names)
     action = known_action(name, action)
-    methods = ("auto", "kdap") if action in HANDLING else METHODS
+    methods = ("auto", "kdap") if action in HANDLING else (*METHODS, *place.own_methods)
     if asked.method not in methods + (HANDLING_BASELINES if action in HANDLING else FITTING_BASELINES):
         raise UnknownName(f"method for {action}:" if asked.method in METHODS else "method", asked.method, methods)
     on_table = not asked.target or plain(asked.target) in TABLE

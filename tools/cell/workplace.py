@@ -15,6 +15,7 @@ from tools.affordance.learner import Touch
 from tools.affordance.memory import REAL, Memory
 from tools.affordance.notebook import Notebook
 from tools.cell.job import Job
+from tools.cell.own_learners import MakeLearner
 from tools.cell.pictures import contact_picture, mask_picture
 from tools.database import UnusableFile
 from tools.errors import GaveUp
@@ -108,6 +109,7 @@ class Workplace:
         self.awaiting: tuple[str, Callable[[float], None]] | None = None  # an action, and who hears whether it worked
         self.guidance: Guidance | None = None
         self.arm, self.memory, self._seed, self.emit = Arm(robot, rig.cameras, rig.limits), memory, seed, emit
+        self.own_methods: dict[str, MakeLearner] = {}  # the user's learners, by name
         self.unsaved: str | None = None  # why the memory refused an attempt
         self.start_afresh()
 
