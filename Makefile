@@ -28,6 +28,7 @@ wheel: .venv/installed
 	@echo "Installing into .venv: about 6 GB on Linux, where torch brings CUDA libraries (docs/install.md shows how to skip them)."
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(INSTALL) -e .
+	$(BIN)/python -m compileall -q assistant tools
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from assistant.agent import Reply
     from assistant.api import Assistant
     from assistant.own_pictures import locate, propose
     from assistant.toolbox import Call
+    from assistant.turns import Reply
     from tools.affordance.cem import CEM
     from tools.affordance.kdap import KDAP
     from tools.affordance.learner import Outcome, Pinch, Tip, Touch
@@ -53,7 +53,7 @@ __all__ = [
 # Imported on first use, so that `affordant --help` doesn't wait for them.
 _HOMES = {
     "assistant.api": ("Assistant",),
-    "assistant.agent": ("Reply",),
+    "assistant.turns": ("Reply",),
     "assistant.own_pictures": ("locate", "propose"),
     "assistant.toolbox": ("Call",),
     "tools.affordance.cem": ("CEM",),

@@ -5,12 +5,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from langchain_core.tools import BaseTool
 from PIL import Image
 
-from assistant.agent import Agent, Reply, langchain_tool
 from assistant.conversation import Conversation
 from assistant.dialogue import Dialogue
 from assistant.history import History
@@ -22,6 +20,7 @@ from assistant.remote_model import remote_model, without_keys
 from assistant.report import report
 from assistant.rig import Rig, SimulatedRig
 from assistant.toolbox import Call, offered, without_persons_arguments
+from assistant.turns import Reply
 from assistant.vision_reader import VisionReader
 from tools.affordance.memory import Memory
 from tools.cell.cell import Cell
@@ -33,6 +32,11 @@ from tools.events import Event, Listener, Status
 from tools.perception.eyes import check_finder
 from tools.perception.photos import Photo, read_photo
 from tools.skills.person import Approval, Approve, Ask
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
+
+    from assistant.agent import Agent
 
 MAX_REQUEST = 2000  # characters
 CAMERAS = ("fixed", "wrist", "audience")
@@ -69,6 +73,7 @@ class Assistant:
         check_finder(finder)
         self._memory, self.history = Memory(self.home), History(self.home)
         self._remote = remote_model(model, base_url)
+        self._agent: Agent | None = None
         self._worker = ThreadPoolExecutor(1, "arm")
         self._stops, self._began_at, self.working = 0, 0, False
         self._own_methods: dict[str, MakeLearner] = {}
@@ -109,11 +114,13 @@ class Assistant:
         check_method_name(name)
         self._own_methods[name] = learner
 
-    def langchain_tools(self) -> list[BaseTool]:
+    def langchain_tools(self) -> list["BaseTool"]:
         """For an agent of your own. Each returns its result as JSON, with the measured outcome in words as `report`.
 
         After a `stop` they refuse to move, so that the agent can't go on by itself. Get new ones then.
         """
+        from assistant.agent import langchain_tool
+
         stops = self._stops
 
         def runner(name: str) -> Callable[..., str]:
@@ -164,7 +171,7 @@ class Assistant:
         remote = remote_model(model, base_url, api_key)
 
         def switch() -> None:
-            self._remote, self._dialogue.agent = remote, Agent(remote)
+            self._remote, self._agent = remote, None
             self._cell.goal_reader = VisionReader(remote) if remote else None
 
         self._in_turn(switch)
@@ -188,6 +195,7 @@ class Assistant:
 
     def warm_up(self) -> None:
         """Load the models now instead of during the first request."""
+        self._in_turn(self._ready_agent)
         self._cell.place.eyes  # noqa: B018
         with suppress(SetupError):  # the patterns work without it
             if not self._remote:
@@ -225,8 +233,19 @@ class Assistant:
 
     def _converse(self, key: str | None) -> None:
         self._dialogue = Dialogue(
-            self.rig, self._cell, Agent(self._remote), Conversation(self.history, key), self._emit
+            self.rig,
+            self._cell,
+            lambda request: self._ready_agent().respond(request),
+            Conversation(self.history, key),
+            self._emit,
         )
+
+    def _ready_agent(self) -> "Agent":
+        """LangChain takes most of a second to import, and only a request in words needs it."""
+        from assistant.agent import Agent
+
+        self._agent = self._agent or Agent(self._remote)
+        return self._agent
 
     def _emit(self, event: Event) -> None:
         if self.on_event:

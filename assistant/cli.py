@@ -160,8 +160,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
                 mcp_server.serve(robot)
                 return 0
-            from assistant.page.server import serve
+            from concurrent.futures import ThreadPoolExecutor
 
+            with ThreadPoolExecutor() as meanwhile:  # the renderer's process starts while Gradio is imported
+                drawn = meanwhile.submit(robot.snapshot, "audience")
+                from assistant.page.server import serve
+            drawn.result()  # a missing graphics library should be named here, not leave a blank page
             serve(robot, args.host, args.port, not args.no_browser, settings.get("base_url"))
             return 0
     except AffordantError as error:

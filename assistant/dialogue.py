@@ -7,7 +7,6 @@ from typing import Any
 
 from PIL import Image
 
-from assistant.agent import Agent, Reply, Request, acts_in, as_turn
 from assistant.consent import outcome_in
 from assistant.conversation import Conversation
 from assistant.goal_turn import pursue_goal
@@ -21,6 +20,7 @@ from assistant.remote_model import ModelError
 from assistant.report import NOT_MOVED, report
 from assistant.rig import Rig
 from assistant.toolbox import TOOLS, Call, refusal, run_tool
+from assistant.turns import Reply, Request, acts_in, as_turn
 from tools.cell.cell import Cell
 from tools.events import Event, Listener, Writing
 from tools.vocabulary import split_name
@@ -30,8 +30,11 @@ RECORDED = ("act", "practise", "rest")
 
 
 class Dialogue:
-    def __init__(self, rig: Rig, cell: Cell, agent: Agent, conversation: Conversation, on_event: Listener) -> None:
-        self._rig, self._cell, self.agent, self.conversation, self._on_event = rig, cell, agent, conversation, on_event
+    def __init__(
+        self, rig: Rig, cell: Cell, respond: Callable[[Request], Reply], conversation: Conversation, on_event: Listener
+    ) -> None:
+        self._rig, self._cell, self.conversation = rig, cell, conversation
+        self._respond, self._on_event = respond, on_event
         self.asked: Call | None = None  # a call that waits for the person's next words
         self._before: Reading | None = None
         self._recorder: Recorder | None = None
@@ -66,7 +69,7 @@ class Dialogue:
             request = Request(
                 text, turns, self._situation(turns), run, before, stopped, lambda so_far: self.hear(Writing(so_far))
             )
-            reply, self._before = self.agent.respond(request), request.reading
+            reply, self._before = self._respond(request), request.reading
         if stopped():
             self._before = None
         else:
@@ -101,7 +104,7 @@ class Dialogue:
         try:
             for words in [*earlier, *([] if pictures else [text])]:
                 request = Request(words, turns, replace(self._situation(turns), holding=holding), run, before)
-                if (reply := self.agent.respond(request)).error:
+                if (reply := self._respond(request)).error:
                     raise ModelError(reply.error)
                 turns, before, calls = [*turns, as_turn(words, reply)], request.reading, reply.calls
                 for act in acts_in(turns[-1]):

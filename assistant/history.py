@@ -83,12 +83,12 @@ class History:
     def records(
         self, conversation: str | None = None, name: str | None = None, most: int = 100
     ) -> list[dict[str, Any]]:
-        """The latest first, each with its `id`, and without its mask."""
-        query = """SELECT id, facts FROM records WHERE (:key IS NULL OR conversation = :key)
+        """The latest first, each with its `id` and `conversation`, and without its mask."""
+        query = """SELECT id, conversation, facts FROM records WHERE (:key IS NULL OR conversation = :key)
             AND (:name IS NULL OR object = :name) ORDER BY id DESC LIMIT :most"""
         with self._database.transaction() as database:
             rows = database.execute(query, {"key": conversation, "name": name, "most": most}).fetchall()
-            return [{"id": key, **json.loads(facts)} for key, facts in rows]
+            return [{"id": key, "conversation": talk, **json.loads(facts)} for key, talk, facts in rows]
 
     def record(self, key: int) -> Record:
         with self._database.transaction() as database:

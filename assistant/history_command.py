@@ -3,6 +3,7 @@
 import json
 import time
 from argparse import Namespace
+from collections import defaultdict
 from typing import Any
 
 from assistant.history import History
@@ -21,10 +22,7 @@ def history(args: Namespace) -> int:
         for key in [each["id"] for each in saved.conversations()] if args.delete == "all" else [args.delete]:
             saved.delete(key)
     else:
-        talks: list[dict[str, Any]] = [
-            each | {"records": saved.records(each["id"], most=-1)[::-1]} for each in saved.conversations()[::-1]
-        ]
-        lines = []
+        talks, lines = everything_in(saved), []
         for talk in talks:
             lines.append(
                 f"{talk['id']}  {time.strftime('%Y-%m-%d %H:%M', time.localtime(talk['time']))}  {talk['title']!r}"
@@ -32,3 +30,11 @@ def history(args: Namespace) -> int:
             lines += [f"  {record['id']:>5}  {summary(record)}" for record in talk["records"]]
         print(json.dumps(talks, indent=1) if args.json else "\n".join(lines) or "There is no history yet.")
     return 0
+
+
+def everything_in(saved: History) -> list[dict[str, Any]]:
+    """Each conversation with its records, the oldest first."""
+    records = defaultdict(list)
+    for record in saved.records(most=-1)[::-1]:
+        records[record["conversation"]].append(record)
+    return [each | {"records": records[each["id"]]} for each in saved.conversations()[::-1]]

@@ -6,14 +6,16 @@ import queue
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from pydantic import SecretStr
 
 from tools.errors import AffordantError, BadInput, Stopped, UnknownName
+
+if TYPE_CHECKING:
+    from langchain_core.messages import AIMessage, BaseMessage
 
 TIMEOUT = 120.0  # s of silence
 LONGEST = 20_000  # chunks of one answer
@@ -79,12 +81,14 @@ class RemoteModel:
 
     def answer(
         self,
-        messages: Sequence[BaseMessage],
+        messages: Sequence["BaseMessage"],
         tools: Sequence[Any],
         on_text: Callable[[str], None],
         stopped: Callable[[], bool],
-    ) -> AIMessage:
+    ) -> "AIMessage":
         """Only an answer that came whole: LangChain would complete the arguments of a call that was cut short."""
+        from langchain_core.messages import AIMessage, AIMessageChunk
+
         whole = AIMessageChunk(content="")
         for count, chunk in enumerate(self._stream(messages, tools, stopped)):
             whole += chunk
@@ -123,7 +127,7 @@ class RemoteModel:
         return ModelError(f"The chat model failed: {said}")
 
     def _stream(
-        self, messages: Sequence[BaseMessage], tools: Sequence[Any], stopped: Callable[[], bool]
+        self, messages: Sequence["BaseMessage"], tools: Sequence[Any], stopped: Callable[[], bool]
     ) -> Iterator[Any]:
         """Read in a thread of its own, so that a stop need not wait for a silent server."""
         chunks, wanted = queue.SimpleQueue[Any](), threading.Event()

@@ -13,10 +13,10 @@ from functools import partial
 from PIL import Image
 from tqdm import tqdm
 
-from assistant.agent import Reply
 from assistant.api import Assistant
 from assistant.consent import APPROVING, JUDGING, PATIENCE, approval_in, in_words, outcome_in
 from assistant.language.wording import means_stop
+from assistant.turns import Reply
 from tools.events import Attempted, Event, Status
 
 

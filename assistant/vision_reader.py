@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
-from langchain_core.messages import HumanMessage
 from PIL import Image, ImageOps
 from pydantic import BaseModel
 
@@ -45,7 +44,7 @@ class VisionReader:
         pictures = [{"type": "image_url", "image_url": {"url": _data_url(each)}} for each in (now, goal)]
         try:
             asking = self._model.chat.with_structured_output(Answer, method="json_schema")
-            answer = Answer.model_validate(asking.invoke([HumanMessage([{"type": "text", "text": prompt}, *pictures])]))
+            answer = Answer.model_validate(asking.invoke([("user", [{"type": "text", "text": prompt}, *pictures])]))
         except Exception as error:  # no vision, a refusal and a malformed answer each fail in their own way
             raise SetupError(f"The model could not read the picture. {self._model.explain(error)}") from None
         return Reading(answer.same_place, [step.model_dump() for step in answer.steps[:MOST_STEPS]])
@@ -58,7 +57,7 @@ class VisionReader:
         ]
         with suppress(Exception):
             asking = self._model.chat.with_structured_output(Sight, method="json_schema")
-            return {"yes": True, "no": False}.get(Sight.model_validate(asking.invoke([HumanMessage(parts)])).answer)
+            return {"yes": True, "no": False}.get(Sight.model_validate(asking.invoke([("user", parts)])).answer)
         return None
 
 

@@ -13,9 +13,9 @@ from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
 from assistant import Assistant
+from assistant.bench.browser import running_page, say
 from assistant.cli import main
 from assistant.page.guard import Guard
-from benchmarks.browser import running_page, say
 
 
 @pytest.fixture(scope="module")

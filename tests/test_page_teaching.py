@@ -4,7 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from assistant import Assistant
-from benchmarks.browser import running_page
+from assistant.bench.browser import running_page
 from tests.test_teaching import stroke
 from tests.worlds import qpos, scene_file
 from tools.robot.sim.scene_file import load_scene

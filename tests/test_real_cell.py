@@ -13,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant import Assistant, BadInput, Stopped
+from assistant.bench.browser import running_page, say
 from assistant.bench.stand_in import calls, says, stand_in
 from assistant.consent import approval_in
 from assistant.contract import RobotContract
 from assistant.real_rig import RehearsalRig
-from benchmarks.browser import running_page, say
 from tests.test_mcp import ON, client
 from tests.worlds import COMMAND, cell_file, openness, qpos, tap_scene
 from tools.motion.guarded import Guarded

@@ -14,6 +14,7 @@ from assistant.bench.paper import bench_paper
 from assistant.bench.real import bench_real
 from assistant.bench.seeing import bench_seeing
 from assistant.bench.setup import Setup
+from assistant.bench.speed.suite import bench_speed
 from assistant.runner.runner import running
 from tools.errors import BadInput, UnknownName
 from tools.perception.eyes import download_models
@@ -26,6 +27,7 @@ SUITES = {
     "seeing": bench_seeing,
     "chat": bench_chat,
     "real": bench_real,
+    "speed": bench_speed,
 }
 FIRST_SEED = 80_000  # the design was tuned on seeds under 1,000
 

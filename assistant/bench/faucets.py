@@ -14,6 +14,7 @@ from matplotlib.figure import Figure as Plot
 from assistant.api import Assistant
 from assistant.bench.figures import Figure, mean, share
 from assistant.bench.setup import Setup
+from assistant.bench.speed.inputs import like, tried_on_faucets
 from assistant.bench.trials import MAX_ATTEMPTS, Run, Trial, in_parallel, run_in_order
 from assistant.bench.variations import vary, write_scene
 from tools.affordance.memory import Memory
@@ -134,11 +135,7 @@ def _choosing_time(seed: int) -> list[Figure]:
             with Assistant("faucet", seed + i, home, on_event=stamp) as robot:
                 robot.call("act", object="faucet", action="turn_on", max_attempts=3)
             if i == 0:
-                noisy = [
-                    replace(each, setting=rng.normal(each.setting, 0.002), gain=rng.choice([0.0, 1.0]))
-                    for each in islice(cycle(memory.similar("turn_on", [np.zeros((1, 3))], 10)), 10_000)
-                ]
-                memory.add("faucet", "turn_on", "simulator", noisy)
+                memory.add("faucet", "turn_on", "simulator", like(tried_on_faucets(memory), 10_000, rng))
             elif "Attempt 1" in times:
                 choosing.append(times["heat_map"] - times[CHOOSING])
                 planning.append(times["Attempt 1"] - times["heat_map"])

@@ -3,19 +3,19 @@
 import json
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from assistant.api import Assistant
 from assistant.bench.figures import Figure, at_least, mean, share
 from assistant.bench.goal_cases import goal_cases
+from assistant.bench.meters import timed
 from assistant.bench.setup import Setup
 from assistant.bench.trials import in_parallel
 from assistant.bench.variations import vary
@@ -89,9 +89,9 @@ def _speed(seeds: Sequence[int]) -> list[Figure]:
         simulator = Simulator(load_scene("kitchen", seed))
         view, truth = Arm(simulator).observe(), simulator.true_mask(simulator.world.objects[0].body)
         simulator.close()
-        first, ours = _timed(partial(eyes.locate, view, "faucet"))
-        second, _ = _timed(partial(eyes.locate, view, "jug"))
-        sam, theirs = _timed(partial(full_size.outline, view.colour, box_of(truth)))
+        first, ours = timed(partial(eyes.locate, view, "faucet"))
+        second, _ = timed(partial(eyes.locate, view, "jug"))
+        sam, theirs = timed(partial(full_size.outline, view.colour, box_of(truth)))
         rows.append([first, second, sam, _iou(ours.mask, truth) if ours else 0, _iou(theirs, truth)])
     first, second, sam, our_iou, sam_iou = np.mean(rows[1:], axis=0).tolist()
     return [
@@ -100,11 +100,6 @@ def _speed(seeds: Sequence[int]) -> list[Figure]:
         at_least("IoU above SAM's", our_iou - sam_iou, -0.01),
         at_least("times faster for a second name in the frame", first / second, 10),
     ]
-
-
-def _timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    began, result = time.perf_counter(), work()
-    return time.perf_counter() - began, result
 
 
 def _iou(a: np.ndarray, b: np.ndarray) -> float:

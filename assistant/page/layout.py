@@ -97,7 +97,8 @@ def lay_out(driver: Driver, base_url: str | None, exports: Path) -> gr.Blocks:
                 if busy
                 else f"{'A real arm' if robot.rig.limits else 'The simulator'} is ready. Chat model: {robot.model}"
             )
-            line, question = f'<div id="status" role="status">{doing}</div>', driver.question
+            line = f'<div id="status" role="status" data-finished="{driver.finished}">{doing}</div>'
+            question = driver.question
             return (
                 now,
                 messages(conversation),

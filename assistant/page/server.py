@@ -22,6 +22,7 @@ from tools.errors import AffordantError, BadInput
 from tools.motion.tables import MAX_BYTES
 
 USUAL_PORT = 7860
+OPENING = 4.0  # s that the models wait for a browser to open the page
 IDLE_FRAME = 0.3  # s between frames of the live view while no request runs
 
 
@@ -31,7 +32,6 @@ def serve(robot: Assistant, host: str, port: int | None, open_browser: bool, bas
     if host not in LOOPBACK and not password:
         raise BadInput(f"Anyone who can reach {host} could move the arm. Set AFFORDANT_PASSWORD to listen there.")
     listener = _listen(host, port)
-    robot.snapshot()  # a missing graphics library should be named here, not leave a blank page
     try:
         robot.resume(next((each["id"] for each in robot.history.conversations()), None))
     except AffordantError as error:
@@ -39,11 +39,12 @@ def serve(robot: Assistant, host: str, port: int | None, open_browser: bool, bas
     # Gradio serves its whole cache, which is otherwise shared with every other Gradio program.
     with tempfile.TemporaryDirectory(prefix="affordant-") as cache:
         os.environ["GRADIO_TEMP_DIR"] = cache
-        app = Guard(_app(Driver(robot), base_url, Path(cache)), password)
+        opened = threading.Event()
+        app = Guard(_app(Driver(robot), base_url, Path(cache), opened), password)
         address = {"0.0.0.0": "127.0.0.1", "::": "[::1]", "::1": "[::1]"}.get(host, host)
         url = f"http://{address}:{listener.getsockname()[1]}"
         print(f"Affordant is at {url} (Ctrl-C ends it)", flush=True)
-        threading.Thread(target=_warm_up, args=(robot,), daemon=True).start()
+        threading.Thread(target=_warm_up, args=(robot, opened), daemon=True).start()
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
@@ -55,11 +56,12 @@ def serve(robot: Assistant, host: str, port: int | None, open_browser: bool, bas
         Server(uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=1, ws="none")).run([listener])
 
 
-def _app(driver: Driver, base_url: str | None, cache: Path) -> FastAPI:
+def _app(driver: Driver, base_url: str | None, cache: Path, opened: threading.Event) -> FastAPI:
     app, robot = FastAPI(openapi_url=None), driver.robot
 
     @app.get("/live.jpg")
     def live_view() -> Response:
+        opened.set()
         before, until = robot.rig.qpos(), time.monotonic() + IDLE_FRAME
         while robot.rig.qpos() is before and time.monotonic() < until:
             time.sleep(0.005)
@@ -92,7 +94,8 @@ def _app(driver: Driver, base_url: str | None, cache: Path) -> FastAPI:
     )
 
 
-def _warm_up(robot: Assistant) -> None:
+def _warm_up(robot: Assistant, opened: threading.Event) -> None:
+    opened.wait(OPENING)  # importing torch would hold up the page's own files
     try:
         robot.warm_up()
     except AffordantError as error:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import scipy
 from PIL import Image
-from scipy.optimize import least_squares
 
 from tools.geometry.camera import Observation
 from tools.geometry.pose import Array, Mask
@@ -142,7 +142,7 @@ def _from_elsewhere(points: Array, pixels: Array, shape: tuple[int, ...], focal:
         )
         if solved and len(inliers) >= FEWEST_MATCHES:
             start = np.r_[turn.ravel(), shift.ravel(), zoom]
-            fitted = least_squares(
+            fitted = scipy.optimize.least_squares(
                 lambda x: (_project(camera(x), points) - pixels).ravel(), start, loss="cauchy", max_nfev=30
             )
             cameras.append(camera(fitted.x))

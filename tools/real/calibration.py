@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.optimize import least_squares
+import scipy
 
 from tools.errors import GaveUp
 from tools.geometry.pose import Array, exp, log, pose, transform
@@ -93,5 +93,5 @@ def _refine(views: Sequence[View], links: Array, mount: Array, holder: Array) ->
             [each[:, :2] / each[:, 2:] - view.pixels for view, each in zip(views, seen, strict=True)]
         ).ravel()
 
-    fit = least_squares(misses, np.zeros(12), loss="soft_l1", x_scale=0.01, max_nfev=60)
+    fit = scipy.optimize.least_squares(misses, np.zeros(12), loss="soft_l1", x_scale=0.01, max_nfev=60)
     return *moved(fit.x), float(np.sqrt(2 * np.mean(fit.fun**2)))

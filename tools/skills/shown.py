@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+import scipy
 
 from tools.affordance.kernel import CLOUD_PITCH, subpart
 from tools.geometry.cloud import downsample
@@ -39,11 +39,18 @@ def shown(action: str) -> Demonstration:
         part = pose(_handle(np.array(0.35)), frame((1, 0, -0.5), (0, 1, 0)))
         seconds, path = 1.0, pose(LIFT * eased)
     elif action == "place":  # the foot; the task's frame is the spot. It slows early, to feel for the touch
-        part, height = pose(), PchipInterpolator((0, 0.05, 0.45, 0.95, 1), (LIFT, LIFT, 0.025, 0, 0))(phase)
+        part, height = (
+            pose(),
+            scipy.interpolate.PchipInterpolator((0, 0.05, 0.45, 0.95, 1), (LIFT, LIFT, 0.025, 0, 0))(phase),
+        )
         seconds, path = 1.8, pose(np.outer(height, UP))
     else:  # the lip; the task's frame is the middle of the receiving mouth. It tips slowly once the contents move
         part = pose((RADIUS, 0, HEIGHT))
-        tilt = np.radians(PchipInterpolator((0, 0.03, 0.15, 0.32, 0.5, 0.97, 1), (0, 0, 25, 62, 86, 124, 124))(phase))
+        tilt = np.radians(
+            scipy.interpolate.PchipInterpolator((0, 0.03, 0.15, 0.32, 0.5, 0.97, 1), (0, 0, 25, 62, 86, 124, 124))(
+                phase
+            )
+        )
         upright = np.cos(tilt).clip(min=0)
         seconds, path = (
             4.2,

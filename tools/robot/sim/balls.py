@@ -54,10 +54,9 @@ def _height_map(spec: mujoco.MjSpec) -> tuple[Array, float, Array]:
     )
     pitch = float((high - low)[:2].max() / CELLS)
     model.geom_group, solid = model.geom_contype > 0, np.array([0, 1, 0, 0, 0, 0], np.uint8)
-    floor = np.full((CELLS, CELLS), -np.inf)
-    for cell in np.ndindex(floor.shape):
-        drop = mujoco.mj_ray(model, data, np.r_[low[:2] + pitch * np.array(cell), high[2]], -UP, solid, 1, -1, None)
-        floor[cell] = high[2] - drop if drop >= 0 else -np.inf
+    starts, down = np.c_[low[:2] + pitch * np.indices((CELLS, CELLS)).reshape(2, -1).T, np.full(CELLS**2, high[2])], -UP
+    drops = np.array([mujoco.mj_ray(model, data, start, down, solid, 1, -1, None) for start in starts])
+    floor = np.where(drops >= 0, high[2] - drops, -np.inf).reshape(CELLS, CELLS)
     return low[:2], pitch, maximum_filter(floor, 3)  # a ray may slip through a seam
 
 

@@ -1,0 +1,1 @@
+"""`affordant bench speed`."""
