@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from tools.affordance.learner import PITCH, Tip
 from tools.affordance.tips import GRIP_INSET, cut
 from tools.geometry.arc import Arc
-from tools.geometry.cloud import downsample, near, neighbour_graph, principal_axes
+from tools.geometry.cloud import downsample, near, pieces, principal_axes
 from tools.geometry.pose import UP, Array, across, unit
 
 NEAREST, FURTHEST = 0.008, 0.075  # m from the panel
@@ -27,10 +26,10 @@ def find_handles(points: Array, pull: bool) -> list[Tip]:
         for out in (normal, -normal):
             height = (points - panel.mean(axis=0)) @ out
             proud = points[~flat & (height > NEAREST) & (height < FURTHEST + 0.02)]
-            _, piece = connected_components(neighbour_graph(proud, 4 * PITCH))
-            pieces = (proud[piece == i] for i in np.flatnonzero(np.bincount(piece) >= 12))
+            piece = pieces(proud, 4 * PITCH)
+            lumps = (proud[piece == i] for i in np.flatnonzero(np.bincount(piece) >= 12))
             moving = points[(height > -0.022) & (height < FURTHEST)]
-            handles += (replace(tip, part=moving) for each in pieces if (tip := _handle(each, panel, out, pull)))
+            handles += (replace(tip, part=moving) for each in lumps if (tip := _handle(each, panel, out, pull)))
     return sorted(handles, key=lambda handle: -handle.promise)
 
 

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from tools.affordance.learner import PITCH, Tip
 from tools.geometry.arc import Arc
-from tools.geometry.cloud import neighbour_graph, principal_axes
+from tools.geometry.cloud import neighbour_graph, pieces, principal_axes
 from tools.geometry.pose import UP, Array, across, exp, frame, unit
 
 LINK = 1.9 * PITCH
@@ -132,7 +132,7 @@ def _lever(points: Array, graph: csr_array, end: int, length: float) -> Tip:
 def _knob(points: Array, end: Array) -> Tip | None:
     """The top of an upright post or plate that fits between the fingers."""
     slab = points[(np.abs(points[:, 2] - end[2] + 0.005) < 0.02) & (np.linalg.norm(points - end, axis=1) < 0.09)]
-    _, piece = connected_components(neighbour_graph(slab, LINK))
+    piece = pieces(slab, LINK)
     top = slab[piece == piece[np.linalg.norm(slab - end, axis=1).argmin()]]
     if len(top) < 20 or top[:, 2].max() > end[2] + 0.012 or np.ptp(top[:, :2], axis=0).max() > 0.07:
         return None

@@ -48,15 +48,21 @@ def neighbour_graph(points: Array, radius: float) -> csr_array:
     return (graph + graph.T).tocsr()
 
 
+def pieces(points: Array, link: float) -> np.ndarray:
+    """Numbers each point by its piece, within which no step need be longer than `link`."""
+    pairs = KDTree(points, balanced_tree=False).query_pairs(link, output_type="ndarray")
+    return connected_components(coo_array((np.ones(len(pairs)), pairs.T), (len(points),) * 2), directed=False)[1]
+
+
 def main_piece(points: Array, link: float) -> Array:
-    _, piece = connected_components(neighbour_graph(points, link))
+    piece = pieces(points, link)
     return points[piece == np.bincount(piece).argmax()]
 
 
 def strays(points: Array) -> np.ndarray:
     """Which points are specks far from the rest, as where a mask's edge spills onto the wall behind."""
     coarse = downsample(points, 0.01)
-    _, piece = connected_components(neighbour_graph(coarse, 0.04))
+    piece = pieces(coarse, 0.04)
     sizes = np.bincount(piece[KDTree(coarse).query(points)[1]], minlength=piece.max() + 1)
     return ~near(points, coarse[sizes[piece] >= 0.1 * sizes.max()], 0.15)
 

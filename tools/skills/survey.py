@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from tools.affordance.learner import PITCH
 from tools.geometry.camera import Observation
-from tools.geometry.cloud import downsample, in_box, near, neighbour_graph
+from tools.geometry.cloud import downsample, in_box, near, pieces
 from tools.geometry.pose import UP, Array, Mask, exp, frame, pose, transform, unit
 from tools.geometry.registration import register_views
 from tools.motion.arm import Arm
@@ -121,7 +120,7 @@ class Survey:
         self._adopt(0.035, lambda piece: piece[:, 2].min() > self._low[2] + 0.015 and np.ptp(piece, axis=0).max() < 0.2)
 
     def _adopt(self, within: float, belongs: Callable[[Array], bool | np.bool_]) -> None:
-        _, piece = connected_components(neighbour_graph(self._background, 3 * PITCH))
+        piece = pieces(self._background, 3 * PITCH)
         adopted = np.zeros(len(piece), bool)
         for i in np.unique(piece[near(self._background, self.points, within)]):
             adopted |= (piece == i) & belongs(self._background[piece == i])
@@ -142,7 +141,7 @@ class Survey:
             known |= np.linalg.norm(seen - held[:3, 3], axis=1) < 0.02
         keep = known | ~near(seen, self._background, 2 * PITCH)
         seen, known = seen[keep], known[keep]
-        _, piece = connected_components(neighbour_graph(seen, 3 * PITCH))
+        piece = pieces(seen, 3 * PITCH)
         if known.any():
             self.points = seen[np.isin(piece, piece[known])]
         self._views, self.obstacles = views, Obstacles(views, self.points, limits=self._arm.limits)
