@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check
+MAIN_JOB := $(BIN)/affordant ask --home home "turn on the faucet"
 
-.PHONY: run test lint wheel
+.PHONY: run test manual lint wheel
 
 run: .venv/installed
 	$(BIN)/affordant $(ARGS)
@@ -10,18 +11,22 @@ run: .venv/installed
 test: .venv/installed-dev .venv/browser
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
+manual:
+	$(MAKE) test ARGS='-m manual --dist load tests/test_manual.py'
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Builds the wheel, and does the main job with it from another folder. Only the dependencies come from .venv.
-wheel: .venv/installed
-	$(BIN)/python -m pip wheel --disable-pip-version-check --no-deps --quiet --wheel-dir dist .
-	folder=$$(mktemp -d) && trap 'rm -rf $$folder' EXIT \
-		&& $(INSTALL) --no-deps --quiet --no-index --find-links dist --target $$folder/site affordant \
-		&& cd $$folder && PYTHONPATH=site site/bin/affordant ask --home home "turn on the faucet"
+# Does the main job in a new environment and another folder: from the wheel, and then from the git URL.
+wheel:
+	folder=$$(mktemp -d) && trap 'rm -rf $$folder' EXIT && $(PYTHON) -m venv $$folder/.venv && cd $$folder \
+		&& $(BIN)/pip wheel --disable-pip-version-check --no-deps --quiet --wheel-dir . "$(CURDIR)" \
+		&& $(INSTALL) --quiet affordant-*.whl && $(MAIN_JOB) \
+		&& $(INSTALL) --quiet --force-reinstall --no-deps "git+file://$(CURDIR)" && $(MAIN_JOB) \
+		&& mkdir -p "$(CURDIR)/dist" && mv affordant-*.whl "$(CURDIR)/dist"
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Affordant needs Python 3.11 or later: make PYTHON=python3.12 ...")'
