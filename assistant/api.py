@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -19,6 +20,7 @@ from assistant.real_rig import RealRig
 from assistant.remote_model import remote_model, without_keys
 from assistant.report import report
 from assistant.rig import Rig, SimulatedRig
+from assistant.shared_strokes import SharedStrokes
 from assistant.toolbox import Call, offered, without_persons_arguments
 from assistant.turns import Reply
 from assistant.vision_reader import VisionReader
@@ -218,6 +220,8 @@ class Assistant:
         place.own_methods = self._own_methods
         recent = lambda name: self.history.records(name=name, most=3)  # noqa: E731
         self.rig, self._cell = rig, Cell(place, VisionReader(self._remote) if self._remote else None, recent)
+        if type(rig) is SimulatedRig:
+            self._cell.share = partial(SharedStrokes, rig.robot)
         self._converse(None)
 
     def _approve(self, asked: Approval) -> bool | int:

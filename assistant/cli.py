@@ -98,12 +98,26 @@ def _parser() -> argparse.ArgumentParser:
     many = _Parser(add_help=False)
     many.add_argument("--workers", type=int, metavar="N", help="trials at once (default: one for each core)")
     many.add_argument("--cluster", metavar="ADDRESS", help="of a running Ray cluster: HOST:PORT, or auto")
+    practise = commands.add_parser("practise", parents=[shared, many], help="learn from many trials in the simulator")
+    practise.add_argument("object", metavar="OBJECT", help='such as faucet or "left mug"')
+    practise.add_argument("action", metavar="ACTION", help="turn_on, turn_off, open, close, pick_up, place or pour")
+    practise.add_argument("--target", metavar="NAME", help="what to pour into, or to place on or in")
+    practise.add_argument("--trials", type=int, default=20, metavar="N", help="each with the next seed (default 20)")
+    practise.add_argument("--method", choices=("auto", "kdap"), default="auto", help="default: auto")
+    practise.add_argument("--max-attempts", type=int, default=40, metavar="N", help="in a trial (default 40)")
+    practise.add_argument("--vary", action="store_true", help="turn and shift a scene file for each trial")
+    practise.add_argument(
+        "--out", type=Path, default=Path("practice-results"), metavar="FOLDER", help="for the CSV and the report"
+    )
+    practise.add_argument("--json", action="store_true", help="print the result as JSON")
     bench = commands.add_parser("bench", parents=[shared, many], help="measure the published figures")
-    bench.add_argument("suite", metavar="SUITE", help="faucets, paper, kdap, seeing, chat or real")
+    bench.add_argument("suite", metavar="SUITE", help="faucets, paper, kdap, scale, seeing, chat or real")
     bench.add_argument("--requests", type=Path, metavar="FILE", help="for chat: labelled requests of your own")
     bench.add_argument("--scenes", type=Path, metavar="FOLDER", help="scene files with faucets or vessels of your own")
     bench.add_argument("--full", action="store_true", help="at the size of the published figures")
-    bench.add_argument("--out", type=Path, default=Path("bench-results"), metavar="FOLDER", help="for plots")
+    bench.add_argument(
+        "--out", type=Path, default=Path("bench-results"), metavar="FOLDER", help="for the CSV and the report"
+    )
     bench.add_argument("--json", action="store_true", help="print the figures as JSON")
     return parser
 
@@ -139,6 +153,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from assistant.picture_commands import run_on_picture
 
             return run_on_picture(args, settings)
+        if args.command == "practise":
+            from assistant.practise_command import practise
+
+            return practise(args, settings)
         if args.command == "teach":
             from assistant.teach_command import teach
 

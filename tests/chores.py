@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from tools.errors import UnknownName
 from tools.robot.sim.scene_file import load_scene
@@ -46,3 +47,17 @@ def starts(log: Path, seed: int) -> list[tuple[int, ...]]:
     """The process and its parent, for each start."""
     path = log / str(seed)
     return [tuple(map(int, line.split())) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -7,7 +7,6 @@ import sys
 import time
 from dataclasses import replace
 
-import psutil
 import pytest
 
 from assistant.bench.export import export
@@ -18,7 +17,7 @@ from assistant.runner.assignment import Assignment, carry_out
 from assistant.runner.fingerprints import ROOT, scene_digest
 from assistant.runner.parcel import Parcel
 from assistant.runner.runner import Finished, Runner, in_parallel, running
-from tests.chores import Chore, draw, starts
+from tests.chores import Chore, draw, ended, starts, until
 from tests.worlds import TAP, scene_file, tap_scene
 from tools.errors import BadInput, SetupError
 
@@ -30,20 +29,6 @@ from tests.chores import Chore, draw
 with running(Path(sys.argv[1], "journal"), workers=1):
     in_parallel(draw, [Chore(seed, sys.argv[1], "hangs" * (seed == 2)) for seed in range(4)], "chores")
 """
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_dead_workers_task_runs_again_and_no_other_does(tmp_path):

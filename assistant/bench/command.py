@@ -12,6 +12,7 @@ from assistant.bench.faucets import bench_faucets
 from assistant.bench.kdap import bench_kdap
 from assistant.bench.paper import bench_paper
 from assistant.bench.real import bench_real
+from assistant.bench.scale import bench_scale
 from assistant.bench.seeing import bench_seeing
 from assistant.bench.setup import Setup
 from assistant.bench.speed.suite import bench_speed
@@ -28,6 +29,7 @@ SUITES = {
     "chat": bench_chat,
     "real": bench_real,
     "speed": bench_speed,
+    "scale": bench_scale,
 }
 FIRST_SEED = 80_000  # the design was tuned on seeds under 1,000
 

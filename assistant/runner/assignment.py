@@ -15,10 +15,11 @@ from assistant.runner.values import plain, swapped
 from tools.errors import AffordantError, BadInput, SetupError
 
 WORKER_MEMORY = 2_000_000_000  # bytes: the vision models, a simulator and its renderer
-# A worker has one core, and sums that are split over another number of threads round differently.
-WORKER_ENVIRONMENT = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PYTHONSAFEPATH"), "1"
-)
+# A worker has one core, for its sums, Mesa's drawing and its practice; and it never imports from the working folder.
+WORKER_ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "LP")} | {
+    "AFFORDANT_WORKERS": "1",
+    "PYTHONSAFEPATH": "1",
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Assignment:
     task: Any  # with a token in place of each scene file's path
     scenes: dict[str, Parcel]  # by token
     code_version: str
+    tidy: bool = True  # which takes too long for a small task
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Workers(Protocol):
 
 
 def carry_out(assignment: Assignment) -> Answer:
-    gc.collect()  # the last task's frames hang in cycles, which are too few to set the collector off
+    if assignment.tidy:
+        gc.collect()  # the last task's frames hang in cycles, which are too few to set the collector off
     try:
         if assignment.code_version != code_version():
             raise SetupError(

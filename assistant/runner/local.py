@@ -15,12 +15,17 @@ import psutil
 
 from assistant.runner.assignment import WORKER_ENVIRONMENT, WORKER_MEMORY, Answer, Assignment, WorkerDied
 from assistant.runner.fingerprints import ROOT
+from tools.errors import BadInput
 
 CGROUP = Path("/sys/fs/cgroup")
 
 
 def usable_workers() -> int:
     """One for each core that this process may use, as far as free memory goes. A container's limits count too."""
+    if chosen := os.environ.get("AFFORDANT_WORKERS"):
+        if not (chosen.isdecimal() and int(chosen)):
+            raise BadInput(f"AFFORDANT_WORKERS must be a whole number from 1 up, not {chosen!r}.")
+        return int(chosen)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     limits = [cores, psutil.virtual_memory().available // WORKER_MEMORY]
     with suppress(OSError, ValueError):  # no such file, or the word "max"
@@ -37,14 +42,14 @@ class LocalWorkers:
     def __init__(self, count: int | None = None) -> None:
         self._count = count or usable_workers()
         self._threads = ThreadPoolExecutor(self._count, "worker")
-        self._idle, self._started = queue.SimpleQueue[_Process](), list[_Process]()
+        self._idle, self._started = queue.SimpleQueue[WorkerProcess](), list[WorkerProcess]()
 
     def room(self) -> int:
         return self._count
 
     def submit(self, assignment: Assignment) -> Future[Answer]:
         if self._idle.empty():
-            self._started.append(process := _Process())
+            self._started.append(process := WorkerProcess())
         else:
             process = self._idle.get()
         return self._threads.submit(self._run, process, assignment)
@@ -56,13 +61,13 @@ class LocalWorkers:
         for process in self._started:
             process.clear_up()
 
-    def _run(self, process: "_Process", assignment: Assignment) -> Answer:
+    def _run(self, process: "WorkerProcess", assignment: Assignment) -> Answer:
         answer = process.ask(assignment)
         self._idle.put(process)
         return answer
 
 
-class _Process:
+class WorkerProcess:
     def __init__(self) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="affordant-", ignore_cleanup_errors=True)
         checkout = [] if str(ROOT) in site.getsitepackages() else [str(ROOT)]

@@ -1,9 +1,11 @@
 """Every attempt's local shape, motion and outcome, in one SQLite file."""
 
+import base64
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +24,12 @@ _SCHEMA = """CREATE TABLE attempts (
     id INTEGER PRIMARY KEY, time REAL NOT NULL, object TEXT NOT NULL, action TEXT NOT NULL, judge TEXT NOT NULL,
     gain REAL NOT NULL, worked INTEGER NOT NULL, telling INTEGER NOT NULL, sketch BLOB NOT NULL,
     motion TEXT, shape BLOB NOT NULL, setting BLOB NOT NULL)"""
+_INSERT = "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _MATCHING = "(:object IS NULL OR object = :object)"
+
+# An attempt as JSON can hold it: the table's columns without the id, and with the blobs in base 64.
+Portable = tuple[float, str, str, str, float, int, int, str, str | None, str, str]
+_BLOBS = (7, 9, 10)
 
 
 class Memory:
@@ -38,7 +45,19 @@ class Memory:
     def add(self, name: str, action: str, judge: str, experiences: Sequence[Experience]) -> None:
         rows = [(time.time(), name, action, judge, *_encode(experience)) for experience in experiences]
         with self._transaction(write=True) as database:
-            database.executemany("INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            database.executemany(_INSERT, rows)
+
+    def export(self) -> list[Portable]:
+        with self._transaction() as database:
+            rows = database.execute("SELECT * FROM attempts ORDER BY id").fetchall()
+        return [_with_blobs(row[1:], lambda blob: base64.b64encode(blob).decode()) for row in rows]
+
+    def merge(self, attempts: Sequence[Portable]) -> None:
+        """All or none of another memory's attempts. Those that are here already are not added again."""
+        rows = [_with_blobs(attempt, base64.b64decode) for attempt in attempts]
+        with self._transaction(write=True) as database:
+            here = set(database.execute("SELECT time, sketch FROM attempts"))
+            database.executemany(_INSERT, [row for row in rows if (row[0], row[7]) not in here])
 
     def similar(self, action: str, subparts: Sequence[Array], count: int) -> list[Experience]:
         """The telling attempts whose settings are most like `subparts`, shared evenly among those; oldest first."""
@@ -75,6 +94,10 @@ class Memory:
     def forget(self, name: str | None = None) -> int:
         with self._transaction(write=True) as database:
             return database.execute(f"DELETE FROM attempts WHERE {_MATCHING}", {"object": name}).rowcount
+
+
+def _with_blobs(row: Sequence[Any], recode: Callable[[Any], Any]) -> Any:
+    return tuple(recode(cell) if i in _BLOBS else cell for i, cell in enumerate(row))
 
 
 def _sketch(points: Array) -> np.ndarray:

@@ -17,7 +17,7 @@ from tools.cell.guiding import find_part, nudge, take_hold
 from tools.cell.handling import Handling
 from tools.cell.naming import find_unknown, is_known, learn_name, name_at_click
 from tools.cell.operating import Operating, proposer
-from tools.cell.practice import Region, practise, practise_handling, sampler
+from tools.cell.practice import WORTH_SHARING, Region, Share, practise, practise_handling, sampler
 from tools.cell.taught import Gesture, OnPart
 from tools.cell.teaching import learn
 from tools.cell.workplace import Workplace
@@ -40,6 +40,7 @@ class Cell:
     ) -> None:
         """`recent` gives the records of the latest actions, on one object or on any."""
         self.place, self.goal_reader, self._recent = place, goal_reader, recent
+        self.share: Share | None = None  # finds others to practise with
 
     def look(self, object: str | None = None) -> Result:
         """Nothing moves."""
@@ -204,9 +205,10 @@ class Cell:
         if job.judge.progress() > SUCCESS:
             raise BadInput(f"The {name} is already {STATE_AFTER[action]}, so there is nothing to practise.")
         learner = sampler(job, region, iterations or 20, samples=50 if reward == "dense" else 20)
-        result |= practise(
-            job, learner, self.place.referee.episodes(name, action, job.survey.points, dense=reward == "dense")
-        )
+        dense, many = reward == "dense", learner.iterations * learner.samples >= WORTH_SHARING
+        episodes = self.place.referee.episodes(name, action, job.survey.points, dense)
+        sharing = self.share(job, dense, learner.samples) if self.share and many else None
+        result |= practise(job, learner, episodes, sharing)
         if region in ("mask", "box"):
             self.place.known[name].practised[action] = learner
         return result

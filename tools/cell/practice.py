@@ -1,6 +1,9 @@
 """Attempts with a reset before each, as in the papers: strokes at sampled pixels, or grasps and pours."""
 
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -11,14 +14,16 @@ from tools.cell.job import Job
 from tools.cell.workplace import Workplace
 from tools.errors import GaveUp, Stopped
 from tools.events import Attempted, Result
-from tools.geometry.pose import Mask
+from tools.geometry.pose import Array, Mask
+from tools.skills.attempts import AttemptLoop
 from tools.skills.carry import Carrier
-from tools.skills.judge import Episodes
+from tools.skills.judge import SUCCESS, Episodes
 from tools.skills.v_stroke import VStroke
 
 Region = Literal["mask", "box", "scene", "cube"]  # the last two are the paper's baselines, which don't learn
 HEAT_MAP_AFTER = (5, 15)  # iterations, as in the paper; the last one is always shown
 CUBE = 0.5  # m wide
+WORTH_SHARING = 40  # strokes: fewer are over before a helper has started
 
 
 def sampler(job: Job, region: Region, iterations: int, samples: int) -> CEM:
@@ -33,20 +38,52 @@ def sampler(job: Job, region: Region, iterations: int, samples: int) -> CEM:
     return Uniform(pixels, job.rng, "mask", iterations, samples)
 
 
-def practise(job: Job, learner: CEM, episodes: Episodes) -> Result:
-    skill, successes = VStroke(job.arm, job.survey), 0
+@dataclass(frozen=True)
+class Stroked:
+    episode_return: float  # where the arm can't go, that of standing still
+    made: bool
+    progress: float = 0.0
+    note: str = ""
+
+
+class Sharing(Protocol):
+    """Others who stroke in copies of the world. Each stroke starts from a reset, so it ends the same anywhere."""
+
+    def strokes(self, pixels: Sequence[Array], here: Callable[[Array], Stroked]) -> Iterator[Stroked]:
+        """In the order of the pixels."""
+        ...
+
+    def close(self) -> None: ...
+
+
+Share = Callable[[Job, bool, int], Sharing]  # with whether the reward is dense, and the most strokes at once
+
+
+def stroke(loop: AttemptLoop, skill: VStroke, episodes: Episodes, pixel: Array) -> Stroked:
+    attempt = loop.once(pixel, skill, episodes)
+    earned = episodes.episode_return()
+    return Stroked(earned, True, attempt.progress, attempt.note) if attempt else Stroked(earned, False)
+
+
+def practise(job: Job, learner: CEM, episodes: Episodes, sharing: Sharing | None) -> Result:
+    skill, made, successes = VStroke(job.arm, job.survey), 0, 0
+    here = partial(stroke, job.loop, skill, episodes)
     result: Result = {"success": False, "progress": 0.0}
     returns: list[float] = []
     try:
-        while (pixel := learner.ask()) is not None:
-            attempt = job.loop.once(pixel, skill, episodes)
-            learner.tell(pixel, attempt.outcome if attempt else None)
-            returns.append(episodes.episode_return())  # where the arm can't go, that of standing still
-            if attempt:
-                successes += attempt.success
-                limit = learner.iterations * learner.samples
-                job.emit(Attempted(learner.told, limit, attempt.progress, attempt.success, attempt.note))
-            if learner.told % learner.samples == 0 and learner.iteration in (*HEAT_MAP_AFTER, learner.iterations):
+        # The Gaussian moves only between iterations, so each one's pixels can be drawn at once.
+        while pixels := [pixel for _ in range(learner.samples) if (pixel := learner.ask()) is not None]:
+            strokes = sharing.strokes(pixels, here) if sharing else map(here, pixels)
+            for at, stroked in zip(pixels, strokes, strict=True):
+                learner.tell(at, stroked.episode_return if stroked.made else None)
+                returns.append(stroked.episode_return)
+                if stroked.made:
+                    success, limit = stroked.progress > SUCCESS, learner.iterations * learner.samples
+                    made, successes = made + 1, successes + success
+                    job.loop.count = max(job.loop.count, made)  # those made elsewhere count too
+                    job.emit(Attempted(learner.told, limit, stroked.progress, success, stroked.note))
+            job.loop.count = made
+            if learner.iteration in (*HEAT_MAP_AFTER, learner.iterations):
                 job.show_gaussian(learner)
         if final := job.loop.once(learner.mean, skill, episodes):
             result = {"success": final.success, "progress": round(final.progress, 3)}
@@ -56,6 +93,8 @@ def practise(job: Job, learner: CEM, episodes: Episodes) -> Result:
         result["reason"] = str(error)
     finally:
         episodes.close()
+        if sharing:
+            sharing.close()
     by_iteration = np.reshape(returns[: learner.iteration * learner.samples], (-1, learner.samples))
     view, (u, v) = job.survey.view, np.rint(learner.mean).astype(int)
     return result | {

@@ -39,6 +39,15 @@ class Names:
     def all(self) -> list[str]:
         return sorted(plain(path.stem) for path in self._folder.glob("*.json"))
 
+    def files(self) -> dict[str, str]:
+        """Their text by their path in the home, for another home."""
+        return {
+            self._path(name).relative_to(self._folder.parent).as_posix(): _File(
+                views=self._load(name)
+            ).model_dump_json()
+            for name in self.all()
+        }
+
     def add(self, name: str, view: Observation, regions: Regions, index: int) -> None:
         """One more view of it: region `index` of the frame."""
         seen = _View(

@@ -17,7 +17,15 @@ from tools.robot import panda
 from tools.robot.interface import CONTACT_STIFFNESS, CONTROL_PERIOD, ArmState, CameraName
 from tools.robot.sim.renderer import Renderer
 from tools.robot.sim.scene import Scene
-from tools.robot.sim.world import DAMPING, FINGER_STIFFNESS, OPENGL_FROM_PINHOLE, STIFFNESS, TIMESTEP, build_world
+from tools.robot.sim.world import (
+    DAMPING,
+    FINGER_STIFFNESS,
+    OPENGL_FROM_PINHOLE,
+    STIFFNESS,
+    TIMESTEP,
+    World,
+    build_world,
+)
 
 SUBSTEPS = round(CONTROL_PERIOD / TIMESTEP)
 FINGER_SPEED = 0.05  # m/s, each
@@ -41,8 +49,8 @@ class Simulator:
     T_hand_camera: Array | None = panda.T_HAND_CAMERA
     home, calibration_error = panda.HOME, 0.0
 
-    def __init__(self, scene: Scene) -> None:
-        self.world = build_world(scene)
+    def __init__(self, scene: Scene | World) -> None:
+        self.world = build_world(scene) if isinstance(scene, Scene) else scene
         self.model, self.data = self.world.model, mujoco.MjData(self.world.model)
         self.pace: float | None = None
         self.after_step: Callable[[], None] | None = None

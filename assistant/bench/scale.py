@@ -1,0 +1,35 @@
+"""`affordant bench scale`: the same trials on one worker and on two."""
+
+import time
+from contextlib import closing
+from dataclasses import replace
+
+from assistant.bench.figures import Figure, at_least, share
+from assistant.bench.setup import Setup
+from assistant.bench.trials import Run, Trial, run_in_order
+from assistant.runner.runner import Runner, current_runner, record
+
+
+def bench_scale(setup: Setup) -> list[Figure]:
+    trials = [[Trial("faucet", setup.first_seed + i)] for i in range(60 if setup.full else 16)]
+    (serial, start_one, one), (parallel, start_two, two) = _timed(trials, 1), _timed(trials, 2)
+    return [
+        Figure("trials a minute, one worker", round(60 * len(trials) / one, 1), runs=len(trials)),
+        Figure("trials a minute, two workers", round(60 * len(trials) / two, 1), runs=len(trials)),
+        at_least("throughput of two workers over one", one / two, 1.7),
+        Figure("the same, with the workers' start", round((start_one + one) / (start_two + two), 4)),
+        share("trials equal to the serial run's", [a == b for a, b in zip(serial, parallel, strict=True)], 1.0),
+    ]
+
+
+def _timed(trials: list[list[Trial]], workers: int) -> tuple[list[list[Run]], float, float]:
+    """The runs, without their timings; the seconds to start the workers; and the seconds of the trials."""
+    group = f"{workers} at once"
+    with closing(Runner(workers, current_runner().cluster)) as runner:  # with no journal, as a resumed run has no time
+        began = time.perf_counter()
+        runner.map(run_in_order, [[Trial("faucet", actions=())]] * workers, "loading the models")
+        ready = time.perf_counter()
+        results = runner.map(run_in_order, trials, group)
+        ended = time.perf_counter()
+    record(group, results)
+    return [[replace(run, seconds=0) for run in runs] for runs in results], ready - began, ended - ready
