@@ -21,7 +21,7 @@ from assistant.report import account, report
 from assistant.toolbox import TOOLS, offered
 from assistant.turns import Reply, Request
 from assistant.vouching import draft, vouched
-from tools.errors import Stopped
+from tools.errors import SetupError, Stopped
 
 MODEL_CALLS = 12  # for one request
 _GOES_ON = re.compile(r"[,;:]|[.?!]\s*\w|\b(and|if|then|so|please|could|would)\b", re.I)  # perhaps to a request
@@ -51,6 +51,10 @@ class Agent(AgentMiddleware):
                 -1
             ].text
         except ModelError as failure:
+            error = str(failure)
+        except SetupError as failure:
+            if not gate.calls:
+                raise
             error = str(failure)
         except Stopped:
             return Reply(account(gate.calls) or "I was told to stop. The arm is still.", gate.calls)

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from tools.errors import BadInput, GaveUp
+from tools.perception.photos import save_picture
 from tools.real.calibration import SQUARE, SQUARES, View, board, calibrate, find_board
 from tools.real.cell_file import CellFile
 from tools.real.devices import open_arm, open_camera
@@ -29,10 +30,7 @@ def calibrate_camera(args: Namespace) -> int:
         page = board(square).generateImage(
             [round(each * square * DPI / 0.0254) + 100 for each in SQUARES], marginSize=50
         )
-        try:
-            Image.fromarray(page).convert("1").save(args.board, dpi=(DPI, DPI), resolution=DPI)
-        except (OSError, ValueError) as error:
-            raise BadInput(f"Can't write {args.board}: {error}. Name a .pdf or a .png.") from error
+        save_picture(Image.fromarray(page).convert("1"), args.board, dpi=(DPI, DPI), resolution=DPI)
         print(
             f"Print {args.board} at 100%, glue it to something flat, and check that a square is {1000 * square:g} mm."
         )

@@ -1,12 +1,12 @@
 """The `affordant` command. It imports what is slow only after the arguments have been read."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from tools.errors import AffordantError, BadInput
+from assistant.ending import exit_status
+from tools.errors import BadInput
 
 PAGE_PACE = 1.5
 
@@ -123,71 +123,69 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    try:
-        args = _parser().parse_args(argv)
-        if args.command == "bench":
-            from assistant.bench.command import bench
+    return exit_status(lambda: _run(argv))
 
-            bench(args)
+
+def _run(argv: Sequence[str] | None) -> int:
+    args = _parser().parse_args(argv)
+    if args.command == "bench":
+        from assistant.bench.command import bench
+
+        bench(args)
+        return 0
+    if args.command == "doctor":
+        from assistant.doctor import doctor
+
+        return doctor(args)
+    if args.command == "calibrate":
+        from assistant.calibrate_command import calibrate_camera
+
+        return calibrate_camera(args)
+    if "robot" in args and "scene" in args:
+        raise BadInput("Give --robot for a real arm, or --scene for a simulated one, but not both.")
+    if args.command == "history":
+        from assistant.history_command import history
+
+        return history(args)
+    settings = {
+        key: getattr(args, key)
+        for key in ("scene", "seed", "home", "model", "base_url", "finder", "robot")
+        if key in args
+    }
+    if args.command in ("locate", "propose"):
+        from assistant.picture_commands import run_on_picture
+
+        return run_on_picture(args, settings)
+    if args.command == "practise":
+        from assistant.practise_command import practise
+
+        return practise(args, settings)
+    if args.command == "teach":
+        from assistant.teach_command import teach
+
+        return teach(args, settings)
+    if args.command == "ask" and not (args.text or args.image):
+        raise BadInput("Give a request in words, or a goal picture with --image. See `affordant ask --help`.")
+
+    from assistant.api import Assistant
+    from tools.perception.photos import read_photo
+
+    pictures = list(map(read_photo, getattr(args, "image", ())))
+    with Assistant(**settings, pace=None if args.command else PAGE_PACE) as robot:
+        if args.command == "ask":
+            from assistant.terminal import ask
+
+            return ask(robot, args.text, pictures, args.json)
+        if args.command == "mcp":
+            from assistant import mcp_server
+
+            mcp_server.serve(robot)
             return 0
-        if args.command == "doctor":
-            from assistant.doctor import doctor
+        from concurrent.futures import ThreadPoolExecutor
 
-            return doctor(args)
-        if args.command == "calibrate":
-            from assistant.calibrate_command import calibrate_camera
-
-            return calibrate_camera(args)
-        if "robot" in args and "scene" in args:
-            raise BadInput("Give --robot for a real arm, or --scene for a simulated one, but not both.")
-        if args.command == "history":
-            from assistant.history_command import history
-
-            return history(args)
-        settings = {
-            key: getattr(args, key)
-            for key in ("scene", "seed", "home", "model", "base_url", "finder", "robot")
-            if key in args
-        }
-        if args.command in ("locate", "propose"):
-            from assistant.picture_commands import run_on_picture
-
-            return run_on_picture(args, settings)
-        if args.command == "practise":
-            from assistant.practise_command import practise
-
-            return practise(args, settings)
-        if args.command == "teach":
-            from assistant.teach_command import teach
-
-            return teach(args, settings)
-        if args.command == "ask" and not (args.text or args.image):
-            raise BadInput("Give a request in words, or a goal picture with --image. See `affordant ask --help`.")
-
-        from assistant.api import Assistant
-        from tools.perception.photos import read_photo
-
-        pictures = list(map(read_photo, getattr(args, "image", ())))
-        with Assistant(**settings, pace=None if args.command else PAGE_PACE) as robot:
-            if args.command == "ask":
-                from assistant.terminal import ask
-
-                return ask(robot, args.text, pictures, args.json)
-            if args.command == "mcp":
-                from assistant import mcp_server
-
-                mcp_server.serve(robot)
-                return 0
-            from concurrent.futures import ThreadPoolExecutor
-
-            with ThreadPoolExecutor() as meanwhile:  # the renderer's process starts while Gradio is imported
-                drawn = meanwhile.submit(robot.snapshot, "audience")
-                from assistant.page.server import serve
-            drawn.result()  # a missing graphics library should be named here, not leave a blank page
-            serve(robot, args.host, args.port, not args.no_browser, settings.get("base_url"))
-            return 0
-    except AffordantError as error:
-        print(f"affordant: {error}", file=sys.stderr)
-        return 2 if isinstance(error, BadInput) else 1
-    except KeyboardInterrupt:
-        return 130
+        with ThreadPoolExecutor() as meanwhile:  # the renderer's process starts while Gradio is imported
+            drawn = meanwhile.submit(robot.snapshot, "audience")
+            from assistant.page.server import serve
+        drawn.result()  # a missing graphics library should be named here, not leave a blank page
+        serve(robot, args.host, args.port, not args.no_browser, settings.get("base_url"))
+        return 0

@@ -16,6 +16,7 @@ from tools.events import Attempted, Event, Picture, Status, Writing
 
 ENTRIES_KEPT, TURNS_KEPT = 200, 30
 LARGEST = 1280  # px a side
+CUT_SHORT = "This request has no reply: it was cut short, or is still running elsewhere. The arm may have moved."
 
 
 class Conversation:
@@ -35,6 +36,8 @@ class Conversation:
         self._log: Entry | None = None
         self.status = self.draft = ""
         self.version = 0  # grows with every change
+        if entries and (entries[-1].role, entries[-1].kind) != ("assistant", "text"):
+            self.say("assistant", CUT_SHORT)
 
     def entries(self) -> list[Entry]:
         with self._lock:

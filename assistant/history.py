@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from tools.database import Database
 from tools.errors import BadInput
+from tools.storage import replacing
 
 APPLICATION_ID = 0x41464648  # "AFFH"
 _SCHEMA = (
@@ -100,16 +101,14 @@ class History:
     def export(self, key: int, path: str | Path) -> Path:
         """A record as JSON or, by the file's ending, as a video."""
         record, path = self.record(key), Path(path).expanduser()
-        try:
+        with replacing(path) as draft:
             if path.suffix.lower() == ".json":
                 mask = record.mask and f"data:image/png;base64,{base64.b64encode(record.mask).decode()}"
-                path.write_text(json.dumps(record.facts | {"mask": mask}, indent=1), encoding="utf-8")
+                draft.write_text(json.dumps(record.facts | {"mask": mask}, indent=1), encoding="utf-8")
             else:
                 from assistant.video import film
 
-                film(record, path)
-        except OSError as error:
-            raise BadInput(f"Can't write {path}: {error.strerror}.") from error
+                film(record, draft)
         return path
 
     def delete(self, key: str) -> None:

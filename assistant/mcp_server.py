@@ -6,8 +6,9 @@ import io
 import json
 import logging
 import queue
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import count
@@ -86,7 +87,7 @@ class Tools:
 
     async def call_tool(self, context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Any:
         if params.name == "stop":
-            self._cancel(*self._jobs)
+            self.cancel_all()
             return types.CallToolResult(content=[types.TextContent(text="The arm is still.")])
         if params.name not in offered("mcp"):
             return _answer(
@@ -105,6 +106,9 @@ class Tools:
         except BaseException:  # cancelled, or the client has gone
             self._cancel(job)
             raise
+
+    def cancel_all(self) -> None:
+        self._cancel(*self._jobs)
 
     async def _follow(self, context: ServerRequestContext[Any], job: Job) -> Any:
         while not isinstance(news := await job.news.get(), dict):
@@ -232,4 +236,17 @@ def serve(robot: Assistant) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    asyncio.run(run())
+    # A read of stdin can't be cancelled, so the loop has a thread of its own, and a signal need not wait for it.
+    ended = Future[None]()
+
+    def run_loop() -> None:
+        try:
+            ended.set_result(asyncio.run(run()))
+        except BaseException as error:
+            ended.set_exception(error)
+
+    threading.Thread(target=run_loop, daemon=True).start()
+    try:
+        ended.result()
+    finally:
+        tools.cancel_all()

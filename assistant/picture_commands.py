@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from assistant.own_pictures import Contact, Located, locate, propose
 from tools.errors import BadInput, GaveUp
+from tools.perception.photos import save_picture
 
 _announce = partial(print, file=sys.stderr)
 
@@ -65,11 +66,8 @@ def _report(contacts: list[Contact], worked: list[int], failed: list[int]) -> No
 
 
 def _save(image: Image.Image, path: Path | None) -> None:
-    try:
-        if path:
-            image.save(path)
-    except (OSError, ValueError) as error:
-        raise BadInput(f"Can't write {path}: {error}.") from error
+    if path:
+        save_picture(image, path)
 
 
 def _described(located: Located) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def report(tool: str, result: Result) -> str:
     if result.get("planned"):
         return "Planned."
     if result.get("refused"):
-        return result["reason"] + NOT_MOVED
+        return result["reason"] + ("" if result.get("moved") else NOT_MOVED)
     unsaved = f" I could not remember this. {result['not_remembered']}" if "not_remembered" in result else ""
     return _REPORTS[tool](result) + unsaved
 

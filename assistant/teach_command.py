@@ -12,13 +12,14 @@ from tools.cell.teaching import check_not_same, learn
 from tools.errors import BadInput
 from tools.events import Event, Picture, Status
 from tools.motion.recordings import read_recording
+from tools.perception.photos import save_picture
 from tools.skills.lessons import Lessons, new_action_name
 
 
 def teach(args: argparse.Namespace, settings: dict[str, Any]) -> int:
     """Prints the result and returns the exit status."""
     name, lessons = new_action_name(args.action), Lessons(home_folder(settings.get("home")))
-    plot = lessons.folder / f"{name}.png"
+    plot, plotted = lessons.folder / f"{name}.png", False
     check_unused(name)
     if not (args.file or "robot" in settings):
         raise BadInput("Give a recording's file or, to guide a real arm by hand, --robot cell.toml.")
@@ -27,8 +28,13 @@ def teach(args: argparse.Namespace, settings: dict[str, Any]) -> int:
         check_not_same(args.file, args.replay)
 
     def keep_plot(event: Event) -> None:
+        nonlocal plotted
         if isinstance(event, Picture) and event.name == "replay":
-            event.image.save(plot)
+            try:
+                save_picture(event.image, plot)
+                plotted = True
+            except BadInput as error:  # the action is saved by now
+                print(error, file=sys.stderr)
         elif isinstance(event, Status) and not recording:
             print(event.text, file=sys.stderr)
 
@@ -46,8 +52,8 @@ def teach(args: argparse.Namespace, settings: dict[str, Any]) -> int:
             raise BadInput(result["reason"])
     else:
         result = learn(lessons, name, recording, keep_plot, args.replay)
-    if result["success"]:
+    if plotted:
         result["plot"] = str(plot)
-    shown = f" The plot is {plot}." if result["success"] else ""
+    shown = f" The plot is {plot}." if plotted else ""
     print(json.dumps(result, indent=2) if args.json else report("teach", result) + shown)
     return int(not result["success"])

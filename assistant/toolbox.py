@@ -211,6 +211,7 @@ def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> 
     """Bad arguments give a failed result, as the caller is often a language model. If `dry`, nothing moves."""
     if name not in TOOLS:
         raise UnknownName("tool", name, TOOLS)
+    steps = cell.place.arm.steps
     try:
         tool = _parse(TOOLS[name], args)
         checked = tool.check(cell)
@@ -222,6 +223,8 @@ def run_tool(cell: Cell, name: str, args: dict[str, Any], dry: bool = False) -> 
         result = refusal(str(error))
     except Stopped as error:  # a camera failed under a tool that only looks
         result = refusal(f"I could not: {error}.")
+    if result.get("refused") and cell.place.arm.steps > steps:
+        result["moved"] = True
     return Call(name, {key: _plain(value) for key, value in args.items()}, result)
 
 

@@ -17,7 +17,7 @@ from assistant.toolbox import Call, offered
 class Reply:
     text: str
     calls: list[Call]
-    error: str | None = None  # what went wrong with the chat model; the text says it too
+    error: str | None = None  # what went wrong with the chat model or this machine; the text says it too
 
     @property
     def failed(self) -> bool:

@@ -1,9 +1,9 @@
 """Draws a record's motion again, as a video."""
 
 import io
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -24,19 +24,22 @@ RATE = 12.5  # frames a second, which is real time unless the action was long
 def film(record: Record, path: Path) -> None:
     if (suffix := path.suffix.lower()) not in CODECS:
         raise UnknownName("ending", path.suffix, (".json", *CODECS))
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder, closing(_frames(record)) as frames:  # type: ignore[type-var]
-        draft, first = Path(folder, path.name), next(frames)
+    with closing(_frames(record)) as frames:  # type: ignore[type-var]
+        first = next(frames)
         if suffix == ".gif":
             small = (frame.reduce(2) for i, frame in enumerate(frames) if i % 2)
-            first.reduce(2).save(draft, save_all=True, append_images=small, duration=2000 / RATE, loop=0)
+            first.reduce(2).save(path, save_all=True, append_images=small, duration=2000 / RATE, loop=0)
         else:
-            writer = cv2.VideoWriter(str(draft), cv2.VideoWriter.fourcc(*CODECS[suffix]), RATE, first.size)
+            writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*CODECS[suffix]), RATE, first.size)
             if not writer.isOpened():
                 raise SetupError(f"This build of OpenCV can't write {suffix}. Try .gif.")
-            for frame in (frame for part in ([first], frames) for frame in part):
+            written = 0
+            for frame in chain([first], frames):
                 writer.write(np.asarray(frame)[..., ::-1].copy())
+                written += 1
             writer.release()
-        draft.replace(path)
+            if sum(iter(cv2.VideoCapture(str(path)).grab, False)) < written:  # OpenCV tells of no failed write
+                raise OSError("the video was cut short, as on a full disk")
 
 
 def _frames(record: Record) -> Iterator[Image.Image]:

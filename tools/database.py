@@ -7,13 +7,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools.errors import BadInput
+from tools.storage import NO_ROOM, way_out
 
 
 class UnusableFile(BadInput):
     def __init__(self, path: Path, cause: object) -> None:
-        super().__init__(
-            f"Can't use the {path.stem} {path}: {cause}. It is untouched. Move it away, or choose another home."
-        )
+        super().__init__(f"Can't use the {path.stem} {path}: {cause}. It is untouched. {_advice(cause)}")
+
+
+def _advice(cause: object) -> str:
+    """Only a file that is itself at fault is to be moved away."""
+    code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+    if isinstance(cause, OSError):
+        return way_out(cause.errno in NO_ROOM, "home")
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+        return way_out(code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), "home")
+    first = "Close the program that holds it" if code == sqlite3.SQLITE_BUSY else "Move it away"
+    return f"{first}, or choose another home."
 
 
 @dataclass(frozen=True)

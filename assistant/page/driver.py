@@ -112,7 +112,7 @@ class Driver:
     def _run(self, work: Callable[[], object]) -> None:
         try:
             work()
-        except AffordantError as error:
+        except (AffordantError, OSError) as error:
             self.robot.conversation.say("assistant", str(error))
         except Exception as error:  # the person must hear that the request has ended, whatever went wrong
             logging.exception("A request failed")

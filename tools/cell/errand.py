@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from tools.cell.workplace import Workplace
-from tools.errors import GaveUp, Stopped
+from tools.errors import GaveUp, SetupError, Stopped
 from tools.events import Attempted, Result
 from tools.perception.choosing import Ambiguous
 from tools.skills.attempts import Attempt, AttemptLoop
@@ -61,6 +61,10 @@ class Errand:
             if isinstance(error, Unsure):
                 self.notes |= {"needs_verdict": True, "question": error.question}
                 place.awaiting = order.action, partial(_pass_on, error.hearers)
+        except SetupError as error:
+            if not self.attempts:
+                raise
+            reason = f"I could not go on ({str(error).rstrip('.')})"  # the arm has moved, and that must still be told
         try:
             progress = self.judge.progress() if self.judge else 0.0
         except Stopped as error:  # its camera has failed

@@ -11,6 +11,7 @@ from tools.events import Listener, Picture, Result
 from tools.motion.dmp import Trajectory
 from tools.motion.recordings import Recording
 from tools.skills.lessons import Lesson, Lessons, Part, fit_closely, from_own_start
+from tools.storage import replacing
 
 LEVEL = np.eye(3)
 
@@ -57,17 +58,15 @@ def replay_errors(shown: Trajectory, replay: Trajectory) -> tuple[np.ndarray, np
 
 
 def _write(replay: Trajectory, path: Path) -> None:
-    try:
+    with replacing(path) as draft:
         np.savetxt(
-            path,
+            draft,
             np.c_[replay.times, replay.positions, replay.xyzw],
             "%.9f",
             ",",
             header="t,x,y,z,qx,qy,qz,qw",
             comments="",
         )
-    except OSError as error:
-        raise BadInput(f"Can't write {path}: {error.strerror}.") from error
 
 
 def _plot(shown: Trajectory, replay: Trajectory) -> Image.Image:

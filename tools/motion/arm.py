@@ -47,6 +47,7 @@ class Arm:
         self._most_force = EFFORT * limits.force if limits else np.inf
         self.kinematics = Kinematics()
         self.peak_force, self.was_stopped = 0.0, False
+        self.steps = 0  # control periods so far
         self.on_step: Callable[[], None] | None = None
         self.sync()
 
@@ -246,6 +247,7 @@ class Arm:
         except Stopped:
             self.was_stopped = True
             raise
+        self.steps += 1
         self.peak_force = max(self.peak_force, float(np.linalg.norm(self.state.force)))
         if self.on_step:
             self.on_step()

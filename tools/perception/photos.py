@@ -1,11 +1,13 @@
-"""Reads pictures as phones and cameras save them."""
+"""Reads pictures as phones and cameras save them, and writes ours."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from tools.errors import BadInput
+from tools.storage import replacing
 
 MAX_PIXELS, MAX_BYTES = 64_000_000, 50_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "HEIF", "AVIF")
@@ -50,6 +52,13 @@ def open_image(path: Path) -> Image.Image:
         raise BadInput(f"{path.name} has over {MAX_PIXELS:,} pixels.") from error
     except (UnidentifiedImageError, OSError) as error:
         raise BadInput(f"{path.name} is no picture that I can read: {', '.join(FORMATS)}.") from error
+
+
+def save_picture(image: Image.Image, path: Path, **options: Any) -> None:
+    if Image.registered_extensions().get(path.suffix.lower()) not in Image.SAVE:
+        raise BadInput(f"Can't write {path}: its ending names no format. Try .png.")
+    with replacing(path) as draft:
+        image.save(draft, **options)
 
 
 def _colours_of_cloud(path: Path) -> Image.Image:

@@ -18,6 +18,7 @@ _FILES = ("config.json", "model.safetensors")
 def model_folder(name: str, announce: Callable[[str], None], files: Sequence[str] = _FILES) -> str:
     """Where the model's files are. Only the first use needs a network; it shows a progress bar on the terminal."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from safetensors import SafetensorError, safe_open
 
     paths = [try_to_load_from_cache(name, file) for file in files]
     if not all(isinstance(path, str) for path in paths):
@@ -27,6 +28,11 @@ def model_folder(name: str, announce: Callable[[str], None], files: Sequence[str
         except Exception as error:  # the hub passes on its HTTP client's errors as well as its own
             cause = str(error).strip().split("\n")[0]
             raise SetupError(f"Can't download the model {name} from huggingface.co: {cause}") from error
+    for weights in (Path(str(path)) for path in paths if str(path).endswith(".safetensors")):
+        try:
+            safe_open(weights, "numpy")  # which checks its length against its header
+        except SafetensorError as error:
+            raise SetupError(f"The model {name} is damaged. Delete {weights.parents[2]} to fetch it again.") from error
     return str(Path(str(paths[0])).parent)
 
 

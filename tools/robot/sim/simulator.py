@@ -1,5 +1,6 @@
 """A Panda in MuJoCo, behind the Robot interface."""
 
+import io
 import threading
 import time
 from collections import deque
@@ -17,6 +18,7 @@ from tools.robot import panda
 from tools.robot.interface import CONTACT_STIFFNESS, CONTROL_PERIOD, ArmState, CameraName
 from tools.robot.sim.renderer import Renderer
 from tools.robot.sim.scene import Scene
+from tools.robot.sim.stability import diverged
 from tools.robot.sim.world import (
     DAMPING,
     FINGER_STIFFNESS,
@@ -26,6 +28,7 @@ from tools.robot.sim.world import (
     World,
     build_world,
 )
+from tools.storage import write_whole
 
 SUBSTEPS = round(CONTROL_PERIOD / TIMESTEP)
 FINGER_SPEED = 0.05  # m/s, each
@@ -34,7 +37,6 @@ CONTACT_DAMPING = (200.0, 0.5)  # N s/m and N m s/rad
 ELBOW_STOP = -0.8  # rad
 DEPTH_NOISE = 0.001  # m of standard deviation at 1 m. It grows with the square of the depth, as a stereo camera's does
 BRAKED, BRAKING_RATE, BRAKING_TIME = 0.02, 100.0, 0.12  # rad/s, 1/s and s
-DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{each}")) for each in ("QPOS", "QVEL", "QACC")]
 STILL = 2e-5  # m or rad, which no pixel shows
 DRIP = 0.1  # of a valve's range: below this it is shut
 _THROUGH_PERIOD = np.arange(1, SUBSTEPS + 1)[:, None] / SUBSTEPS
@@ -134,9 +136,6 @@ class Simulator:
             mujoco.mj_step(model, data)
             felt[substep] = constraint
         self._target, self._external = targets[-1], (1 - _FILTER.sum()) * self._external + _FILTER @ felt
-        if data.warning.number[DIVERGED].any():
-            self._rewind()
-            raise Stopped("the simulation became unstable, so I put it back to the moment before")
         self._finish_step()
         if self.pace:
             self._stop.wait(self._last_step + CONTROL_PERIOD / self.pace - time.monotonic())
@@ -173,9 +172,11 @@ class Simulator:
         return np.r_[inside[self.model.geom_bodyid], False][self._geom_ids[1]]
 
     def save_world(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        mujoco.mj_saveModel(self.model, str(folder / "world.mjb"))
-        np.save(folder / "qpos.npy", self.shown_qpos)
+        model = np.empty(mujoco.mj_sizeModel(self.model), np.uint8)
+        mujoco.mj_saveModel(self.model, None, model)  # given a file, MuJoCo tells of no failed write
+        write_whole(folder / "world.mjb", model.tobytes())
+        np.save(qpos := io.BytesIO(), self.shown_qpos)
+        write_whole(folder / "qpos.npy", qpos.getvalue())
 
     def close(self) -> None:
         self._renderer.close()
@@ -241,6 +242,9 @@ class Simulator:
         self.restore(earlier)
 
     def _finish_step(self) -> None:
+        if diverged(self.data):
+            self._rewind()
+            raise Stopped("the simulation became unstable, so I put it back to the moment before")
         # mj_step leaves frames as they were before its last integration.
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_comPos(self.model, self.data)

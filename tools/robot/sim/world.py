@@ -13,6 +13,7 @@ from tools.robot.sim.balls import add_ball, places_inside, slow_rolling
 from tools.robot.sim.room import add_room
 from tools.robot.sim.scene import Scene, SceneObject
 from tools.robot.sim.shapes import VISUAL_ONLY, rod
+from tools.robot.sim.stability import diverged
 
 TIMESTEP = 0.002
 STIFFNESS = np.array([2000.0, 2000, 2000, 2000, 600, 600, 120])  # N m/rad
@@ -86,6 +87,8 @@ def _settled(model: mujoco.MjModel, qpos: Array) -> Array:
     data = mujoco.MjData(model)
     data.qpos, data.ctrl[:9] = qpos, qpos[:9]
     mujoco.mj_step(model, data, round(0.6 / TIMESTEP))
+    if diverged(data):
+        raise BadInput("The scene's physics is unstable before anything moves. Check its masses, springs and overlaps.")
     jointed = model.jnt_qposadr[model.jnt_type != int(mujoco.mjtJoint.mjJNT_FREE)]
     data.qpos[jointed] = qpos[jointed]
     return data.qpos.copy()
