@@ -76,6 +76,9 @@ def test_a_scene_resumes_by_its_contents_and_only_with_the_same_code(tmp_path, m
     assert [interrupted("a"), interrupted("b"), interrupted("c", joint='frictionloss="0.4"')] == [1, 1, 2]
     monkeypatch.setattr("assistant.runner.fingerprints.code_version", lambda: "edited")
     assert interrupted("d") == 3
+    with running(tmp_path / "journal"):  # another run that ends well leaves these trials in the journal
+        pass
+    assert interrupted("e") == 3
 
 
 def test_a_mesh_that_a_model_refers_to_is_part_of_the_scene(tmp_path):

@@ -61,12 +61,13 @@ def test_practice_on_a_cluster_equals_a_serial_run_and_ends_in_the_memory(tmp_pa
 
 
 def test_a_cluster_uses_both_nodes_and_outlives_a_worker_and_its_caller(tmp_path, cluster):
-    command, environment = [sys.executable, "-c", CHORES, tmp_path, cluster[0]], cluster[1]
-    with subprocess.Popen(command, env=environment, cwd=ROOT) as run:
+    command, environment = [sys.executable, "-uc", CHORES, tmp_path, cluster[0]], cluster[1]
+    with subprocess.Popen(command, env=environment, cwd=ROOT, stdout=subprocess.PIPE) as run:
         try:
             until(lambda: run.poll() is not None or (starts(tmp_path, 0) and _entries(tmp_path / "journal") == 5))
         finally:
             run.kill()
+        assert not run.stdout.read()
     until(lambda: ended(starts(tmp_path, 0)[0][0]))
     assert len({node for seed in range(6) for _, node in starts(tmp_path, seed)}) == 2
     resumed = subprocess.run(command, env=environment, cwd=ROOT, stdout=subprocess.PIPE, timeout=600, check=True)

@@ -9,9 +9,11 @@ from assistant.bench.setup import Setup
 from assistant.bench.trials import Run, Trial, run_in_order
 from assistant.runner.runner import Runner, current_runner, record
 
+QUICK, FULL = 16, 60  # trials
+
 
 def bench_scale(setup: Setup) -> list[Figure]:
-    trials = [[Trial("faucet", setup.first_seed + i)] for i in range(60 if setup.full else 16)]
+    trials = [[Trial("faucet", setup.first_seed + i)] for i in range(FULL if setup.full else QUICK)]
     (serial, start_one, one), (parallel, start_two, two) = _timed(trials, 1), _timed(trials, 2)
     return [
         Figure("trials a minute, one worker", round(60 * len(trials) / one, 1), runs=len(trials)),

@@ -3,9 +3,10 @@
 import logging
 import os
 import socket
+import sys
 import tempfile
 from concurrent.futures import Future
-from contextlib import chdir, suppress
+from contextlib import ExitStack, chdir, redirect_stdout, suppress
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
@@ -42,9 +43,12 @@ class ClusterWorkers:
         import ray
 
         self._ray, self._count = ray, count
-        self._empty = tempfile.TemporaryDirectory(prefix="affordant-")
+        self._joined = ExitStack()
+        self._joined.enter_context(redirect_stdout(sys.stderr))  # Ray reports a death on stdout, where --json goes
+        empty = self._joined.enter_context(tempfile.TemporaryDirectory(prefix="affordant-"))
+        self._joined.callback(ray.shutdown)  # the cluster ends our tasks and their workers when we leave
         try:
-            with chdir(self._empty.name):  # Ray puts the working folder on every worker's import path
+            with chdir(empty):  # Ray puts the working folder on every worker's import path
                 ray.init(
                     address,
                     runtime_env={"env_vars": WORKER_ENVIRONMENT},
@@ -52,7 +56,7 @@ class ClusterWorkers:
                     log_to_driver=False,
                 )
         except (ConnectionError, RuntimeError, ValueError) as error:
-            ray.shutdown()
+            self.close()
             raise BadInput(f"Can't join the Ray cluster at {address}: {' '.join(str(error).split())}") from error
         # The runner retries, in the same way for every kind of worker.
         self._remote = ray.remote(num_cpus=1, memory=WORKER_MEMORY, max_retries=0)(carry_out)
@@ -78,5 +82,4 @@ class ClusterWorkers:
         return answer
 
     def close(self) -> None:
-        self._ray.shutdown()  # the cluster ends our tasks and their workers when we leave
-        self._empty.cleanup()
+        self._joined.close()

@@ -61,6 +61,7 @@ class Runner:
     ) -> list[Done]:
         """`work` is a module's function with a declared result. `groups` name each task's row in the report."""
         entries, kept = self._entries(work, tasks), self._journal.results
+        self._journal.wanted.update(entry.key for entry in entries)
         waiting = [entry for entry in entries if entry.key not in kept]
         if resumed := len(entries) - len(waiting):
             print(f"{label}: resuming, with {resumed} of {len(entries)} trials done.", file=sys.stderr)
@@ -139,7 +140,8 @@ def running(journal: Path, workers: int | None = None, cluster: str | None = Non
         try:
             yield runner
         except KeyboardInterrupt:
-            print(f"Interrupted. The same command resumes, with {len(kept.results)} trials done.", file=sys.stderr)
+            done = len(kept.wanted & kept.results.keys())
+            print(f"Interrupted. The same command resumes, with {done} trials done.", file=sys.stderr)
             raise
         finally:
             _current.reset(token)
