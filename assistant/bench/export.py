@@ -13,6 +13,7 @@ from assistant.bench.figures import Figure
 from assistant.bench.table import inputs_of, rows_of, write_csv
 from assistant.runner.fingerprints import code_version
 from assistant.runner.runner import Finished
+from assistant.runner.values import plain
 from tools.errors import BadInput
 
 
@@ -22,7 +23,7 @@ def export(name: str, figures: Sequence[Figure], finished: Sequence[Finished], o
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     macros = vars(Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True).module)
     try:
-        write_csv(rows, out / f"{name}.csv")
+        write_csv(rows or plain(figures), out / f"{name}.csv")
         drawn = [path for path in sorted(out.glob(f"{name}*.png")) if path.stat().st_mtime >= began - 2]
         pictures = [*((path.stem, path.read_bytes()) for path in drawn), *column_plots(rows, inputs_of(finished))]
         plots = [(title, base64.b64encode(png).decode()) for title, png in pictures]
