@@ -21,7 +21,7 @@ from assistant.remote_model import remote_model, without_keys
 from assistant.report import report
 from assistant.rig import Rig, SimulatedRig
 from assistant.shared_strokes import SharedStrokes
-from assistant.toolbox import Call, offered, without_persons_arguments
+from assistant.toolbox import MAX_REQUEST, Call, offered, without_persons_arguments
 from assistant.turns import Reply
 from assistant.vision_reader import VisionReader
 from tools.affordance.memory import Memory
@@ -40,7 +40,6 @@ if TYPE_CHECKING:
 
     from assistant.agent import Agent
 
-MAX_REQUEST = 2000  # characters
 CAMERAS = ("fixed", "wrist", "audience")
 
 Done = TypeVar("Done")
@@ -97,7 +96,7 @@ class Assistant:
         return self._stops != self._began_at
 
     def chat(self, text: str, images: Sequence[Photo] = ()) -> Reply:
-        if means_stop(text, self.working):
+        if means_stop(text[:MAX_REQUEST], self.working):
             self.stop()
         stops, pictures = self._stops, _check_request(text, images)  # a stop may come while they are decoded
         return self._drive(lambda stopped: self._dialogue.chat(_storable(text), pictures, stopped), stops)
@@ -105,6 +104,8 @@ class Assistant:
     def plan(self, text: str, images: Sequence[Photo] = (), earlier: Sequence[str] = ()) -> list[Call]:
         """The calls that `chat` would make, after the requests in `earlier`. Nothing moves or is remembered."""
         pictures = _check_request(text, images)
+        for words in earlier:
+            _check_length(words)
         return self._in_turn(lambda: self._dialogue.plan(_storable(text), pictures, earlier))
 
     def call(self, tool: str, /, **args: Any) -> Call:
@@ -296,6 +297,10 @@ def _check_request(text: str, images: Sequence[Photo]) -> list[Image.Image]:
         raise BadInput(f"I take a goal picture, or a before and a goal, but not {len(images)} pictures.")
     if not text.strip() and not images:
         raise BadInput('The request is empty. Try "turn on the faucet".')
+    _check_length(text)
+    return list(map(read_photo, images))
+
+
+def _check_length(text: str) -> None:
     if len(text) > MAX_REQUEST:
         raise BadInput(f"The request has {len(text):,} characters; the limit is {MAX_REQUEST:,}.")
-    return list(map(read_photo, images))

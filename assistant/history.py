@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from tools.database import Database
 from tools.errors import BadInput
+from tools.input_files import expanded
 from tools.storage import replacing
 
 APPLICATION_ID = 0x41464648  # "AFFH"
@@ -100,7 +101,7 @@ class History:
 
     def export(self, key: int, path: str | Path) -> Path:
         """A record as JSON or, by the file's ending, as a video."""
-        record, path = self.record(key), Path(path).expanduser()
+        record, path = self.record(key), expanded(path)
         with replacing(path) as draft:
             if path.suffix.lower() == ".json":
                 mask = record.mask and f"data:image/png;base64,{base64.b64encode(record.mask).decode()}"

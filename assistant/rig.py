@@ -8,6 +8,7 @@ from PIL import Image
 
 from tools.cell.workplace import Equipment
 from tools.geometry.pose import Array
+from tools.input_files import expanded
 from tools.motion.limits import Limits
 from tools.robot.interface import Cameras
 from tools.robot.sim.referee import SimulatorReferee
@@ -42,7 +43,7 @@ class SimulatedRig:
         self.limits: Limits | None = None
         simulator.pace = pace
         shapes = zlib.crc32(simulator.model.geom_size.round(4).tobytes() + simulator.model.body_pos.round(4).tobytes())
-        file = Path(scene).expanduser()
+        file = expanded(scene)
         self.facts: dict[str, Any] = {
             "scene": str(file.resolve() if file.suffix else scene),
             "seed": int(seed),

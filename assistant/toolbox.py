@@ -18,12 +18,14 @@ from tools.cell.practice import Region
 from tools.cell.teaching import check_not_same
 from tools.errors import BadInput, Stopped, UnknownName
 from tools.events import Result
+from tools.input_files import expanded
 from tools.motion.recordings import read_recording
 from tools.perception.names import object_name
 from tools.perception.photos import read_photo
 from tools.skills.lessons import action_name, new_action_name
 from tools.vocabulary import ACTIONS, METHODS, OBJECTS, known_action, split_name
 
+MAX_REQUEST = 2000  # characters, of a request or an argument
 _OBJECT = f"One of: {', '.join(OBJECTS)}; or another name. It may follow left, right, nearest, largest or a colour."
 _ACTION = f"One of: {', '.join(ACTIONS)}."
 _Step = Annotated[float, Field(ge=-0.5, le=0.5)]
@@ -42,7 +44,7 @@ class Call:
 
 
 class Tool(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=MAX_REQUEST)
     moves: ClassVar[bool] = True
     offered_to: ClassVar[tuple[str, ...]] = ("chat", "mcp")  # kinds of model
 
@@ -160,7 +162,7 @@ class Teach(Tool):
         if self.worked is None:
             check_unused(name)
         if self.file:
-            recording = read_recording(self.file.expanduser(), self.units, self.orientation, self.take)
+            recording = read_recording(expanded(self.file), self.units, self.orientation, self.take)
             check_not_same(self.file, self.replay)
         return self.model_dump(include={"object", "click", "replay", "worked", "by_hand"}) | {
             "action": name,

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterable
 
+_LONGEST = 1000  # characters of a message
+
 
 class AffordantError(Exception):
     """The root of every error that Affordant raises on purpose."""
 
 
 class BadInput(AffordantError, ValueError):
-    """A name, value or file that the user has to change."""
+    """A name, value or file that the user has to change. The message is one line, whatever it quotes."""
+
+    def __init__(self, message: str) -> None:
+        line = "".join(letter if letter.isprintable() else " " for letter in message[:_LONGEST])
+        super().__init__(line if len(message) <= _LONGEST else f"{line[:-200]} ... {' '.join(message[-190:].split())}")
 
 
 class UnknownName(BadInput):

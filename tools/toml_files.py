@@ -2,13 +2,22 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from tools.errors import BadInput, UnknownName
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = 100_000
+
+
+def _printable(name: str) -> str:
+    if any(letter < " " for letter in name):
+        raise ValueError(f"{name!r} has a control character. In a path, write / for a backslash")
+    return name
+
+
+FileName = Annotated[str, AfterValidator(_printable)]
 
 
 class Table(BaseModel):
@@ -19,12 +28,13 @@ Contents = TypeVar("Contents", bound=Table)
 
 
 def read_toml(path: Path, model: type[Contents]) -> Contents:
+    """Of a file that has passed `check_file`."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise BadInput(f"the file may have {MAX_BYTES:,} bytes at most.")
-        return model.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except (OSError, UnicodeDecodeError, RecursionError, tomllib.TOMLDecodeError) as error:
+        contents = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
         raise BadInput(f"can't be read as TOML in UTF-8: {error}.") from error
+    try:
+        return model.model_validate(contents)
     except ValidationError as error:
         # A misspelt key also makes its right spelling go missing; the misspelling is the cause.
         problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")

@@ -14,11 +14,13 @@ from assistant.api import Assistant
 from assistant.remote_model import ModelError
 from assistant.toolbox import Call
 from tools.errors import BadInput
+from tools.input_files import check_file
 from tools.motion.dmp import Trajectory
 from tools.skills.lessons import Lesson, Lessons, Part
 from tools.skills.shown import shown
 from tools.vocabulary import ON_A_FAUCET, split_name
 
+MAX_BYTES = 5_000_000
 COLUMNS = ("request", "actions", "earlier")
 
 
@@ -41,6 +43,7 @@ class Planned:
 
 def read_requests(path: Path) -> list[tuple[str, list[str], list[str]]]:
     """Each request, its actions and the requests before it."""
+    check_file(path, MAX_BYTES, "list of requests")
     try:
         lines = io.StringIO(path.read_text("utf-8-sig"))
         rows = [row for row in csv.reader(lines, delimiter="\t") if any(map(str.strip, row))]

@@ -17,6 +17,7 @@ from assistant.api import Assistant
 from assistant.consent import APPROVING, JUDGING, PATIENCE, approval_in, outcome_in
 from assistant.language.wording import means_stop
 from assistant.remote_model import without_keys
+from assistant.toolbox import MAX_REQUEST
 from tools.errors import AffordantError
 from tools.events import Status
 from tools.perception.photos import Photo
@@ -39,7 +40,7 @@ class Driver:
 
     def say(self, tab: str | None, text: str, photos: Sequence[Photo] = ()) -> bool:
         """False if the arm is busy with another request."""
-        halts = means_stop(text, self.busy)
+        halts = means_stop(text[:MAX_REQUEST], self.busy)
         if halts:
             self.robot.stop()
         elif self.question and text.strip() and not photos:

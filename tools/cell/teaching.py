@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from tools.errors import BadInput
 from tools.events import Listener, Picture, Result
+from tools.input_files import expanded
 from tools.motion.dmp import Trajectory
 from tools.motion.recordings import Recording
 from tools.skills.lessons import Lesson, Lessons, Part, fit_closely, from_own_start
@@ -47,7 +48,7 @@ def learn(
 
 
 def check_not_same(recording: Path, replay_file: Path | None) -> None:
-    if replay_file and replay_file.exists() and replay_file.samefile(recording.expanduser()):
+    if replay_file and replay_file.exists() and replay_file.samefile(expanded(recording)):
         raise BadInput(f"The replay would overwrite the recording {recording}. Choose another file.")
 
 

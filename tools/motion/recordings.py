@@ -8,9 +8,10 @@ from scipy.spatial.transform import Rotation
 
 from tools.errors import BadInput, UnknownName
 from tools.geometry.pose import Array
+from tools.input_files import check_file
 from tools.motion.columns import METRES_IN, SECONDS_IN, Columns, find_columns
 from tools.motion.dmp import Trajectory
-from tools.motion.tables import Table, read_table
+from tools.motion.tables import MAX_BYTES, Table, read_table
 
 ORIENTATIONS = {
     "xyzw": "quaternions in the order x, y, z, w",
@@ -35,6 +36,7 @@ def read_recording(path: Path, units: str | None = None, orientation: str | None
         raise UnknownName("units", units, METRES_IN)
     if orientation and orientation not in ORIENTATIONS:
         raise UnknownName("orientation", orientation, ORIENTATIONS)
+    check_file(path, MAX_BYTES, "recording")
     try:
         table = read_table(path, take)
         columns = find_columns(table)

@@ -11,8 +11,11 @@ from scipy.spatial.transform import Rotation
 
 from tools.errors import BadInput
 from tools.geometry.pose import Array
+from tools.input_files import open_array
 
 MAX_BYTES, MAX_ROWS = 50_000_000, 500_000
+MAX_COLUMNS, LONGEST_LINE = 1000, 50_000
+HUGE = 1e30  # no clock or length is so large, and its square would overflow
 _COMMENT = ("#", "%", "//", "```")
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|VALUE!|REF!|NUM!|NAME\?|NULL!)")
 
@@ -27,10 +30,7 @@ class Table:
 
 
 def read_table(path: Path, take: int) -> Table:
-    if not path.is_file():
-        raise BadInput("there is no such file.")
-    if path.stat().st_size > MAX_BYTES:
-        raise BadInput(f"a recording may have {MAX_BYTES:,} bytes at most.")
+    """Of a file that has passed `check_file`."""
     try:
         table = _read_array(path, take) if path.suffix.lower() == ".npy" else _read_text(path.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -45,10 +45,9 @@ def read_table(path: Path, take: int) -> Table:
 
 
 def _read_array(path: Path, take: int) -> Table:
-    try:
-        array = np.lib.format.open_memmap(path, "r")  # which refuses pickles, and a header that claims too much
-    except (ValueError, SyntaxError, EOFError) as error:
-        raise BadInput(f"it is not a plain .npy array of numbers ({error}).") from error
+    array = open_array(path)
+    if array.nbytes and (max(array.shape, default=0) > MAX_ROWS or array.itemsize > 8 * MAX_COLUMNS):
+        raise BadInput(f"a recording may have {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns at most.")
     names = None
     if array.dtype.names:  # a field of three or four values is a position or a quaternion
         sizes = {name: int(np.prod(array.dtype[name].shape)) for name in array.dtype.names}
@@ -63,7 +62,9 @@ def _read_array(path: Path, take: int) -> Table:
         else array.dtype.kind not in "fiu"
     ):
         raise BadInput(f"it holds {array.dtype}, not numbers.")
-    numbers = np.array(structured_to_unstructured(array) if names else array, float)
+    with np.errstate(all="ignore"):
+        numbers = np.array(structured_to_unstructured(array) if names else array, float)
+        numbers[np.abs(numbers) > HUGE] = np.nan
     if numbers.ndim == 3 and numbers.shape[1:] == (4, 4) and np.allclose(numbers[:, 3], (0, 0, 0, 1)):
         return _from_matrices(numbers)
     if numbers.ndim not in (2, 3) or not numbers.size or (numbers.ndim == 3 and len(numbers) > max(numbers.shape[1:])):
@@ -84,6 +85,9 @@ def _from_matrices(poses: Array) -> Table:
 
 
 def _read_text(text: str) -> Table:
+    every_line = text.split("\n", 2 * MAX_ROWS + 2000)  # every other one may be blank
+    if max(map(len, every_line)) > LONGEST_LINE or len(every_line) > 2 * MAX_ROWS + 2000:
+        raise BadInput(f"a recording may have {MAX_ROWS:,} rows, each of {LONGEST_LINE:,} characters, at most.")
     text = _SPREADSHEET_ERROR.sub("nan", text).replace("\u2212", "-")
     lines = [
         (number, line.strip(" \r\x1a")) for number, line in enumerate(text.splitlines(), 1) if line.strip(" \t,;\x1a")
@@ -95,6 +99,8 @@ def _read_text(text: str) -> Table:
     ]
     sample = body[len(body) // 2][1] if body else ""
     separator = next((mark for mark in ";\t," if mark in sample.strip()), None)
+    if len(_split(sample, separator)) > MAX_COLUMNS:
+        raise BadInput(f"a recording may have {MAX_COLUMNS:,} columns at most.")
     cells = [_split(line, separator) for _, line in body]
     first = next((i for i, row in enumerate(cells) if _is_data(row)), None)
     if first is None:
@@ -110,10 +116,13 @@ def _read_text(text: str) -> Table:
     header = _header(above, separator, numbers)
     stated = re.search(r"\bunits?\b\W+(mm|cm)\b", "\n".join(above), re.IGNORECASE)
     # An empty column after the last is only a separator at each line's end.
-    numbers = (
-        numbers[:, : len(header)] if header else numbers[:, : np.flatnonzero(np.isfinite(numbers).any(axis=0))[-1] + 1]
-    )
+    numbers = numbers[:, : len(header)] if header else numbers[:, : _filled(numbers)]
     return Table(numbers, header, rows, units=stated[1].lower() if stated else None)
+
+
+def _filled(numbers: Array) -> int:
+    """The count of columns, up to the last that has a number."""
+    return int(np.flatnonzero(np.isfinite(numbers).any(axis=0)).max(initial=-1)) + 1
 
 
 def _is_data(row: list[str]) -> bool:
@@ -128,7 +137,7 @@ def _counts_up(row: list[str]) -> bool:
 
 def _header(above: list[str], separator: str | None, numbers: Array) -> list[str] | None:
     """The last line that names the columns, with the units of the line under it if that gives them."""
-    filled = np.flatnonzero(np.isfinite(numbers).any(axis=0))[-1] + 1
+    filled = _filled(numbers)
     for i, line in reversed(list(enumerate(above))):
         line = re.sub(r"^[\w ]+:\s", "", line)  # as in "columns: t x y z"
         for names in (_names(line, mark) for mark in (separator, ",", None)):
@@ -159,7 +168,7 @@ def _split(line: str, separator: str | None) -> list[str]:
 
 
 def _names(line: str, separator: str | None) -> list[str]:
-    return _split(re.sub(r"\s+(?=[(\[])", "", line), separator)  # "x (mm)" is one name
+    return _split(re.sub(r"(?<!\s)\s+(?=[(\[])", "", line), separator)  # "x (mm)" is one name
 
 
 def _could_be_header(names: list[str]) -> bool:
@@ -175,7 +184,8 @@ def _could_be_header(names: list[str]) -> bool:
 def _numbers(cells: list[str]) -> list[float]:
     def number(cell: str) -> float:
         try:
-            return float(cell.replace(",", "."))  # a comma that did not end the cell is a decimal one
+            value = float(cell.replace(",", "."))  # a comma that did not end the cell is a decimal one
+            return value if abs(value) <= HUGE else np.nan
         except ValueError:
             return np.nan
 

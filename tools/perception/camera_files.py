@@ -11,6 +11,7 @@ import yaml
 
 from tools.errors import BadInput
 from tools.geometry.pose import Array
+from tools.input_files import check_file, open_array
 
 MAX_BYTES = 100_000
 _MATRIX_KEYS = ("intrinsic_matrix", "camera_matrix", "K", "k", "cam_K")
@@ -25,11 +26,10 @@ class CameraFile:
 
 
 def read_camera(path: Path) -> CameraFile:
-    if not path.is_file() or path.stat().st_size > MAX_BYTES:
-        raise BadInput(f"The camera file {path} does not exist, or has over {MAX_BYTES:,} bytes.")
+    check_file(path, MAX_BYTES, "camera file")
     try:
         if path.suffix.lower() == ".npy":
-            return CameraFile(_checked(np.lib.format.open_memmap(path, "r")))
+            return CameraFile(_checked(open_array(path).tolist()))
         return _parse(path.read_text("utf-8-sig"))
     except (
         OSError,
@@ -68,8 +68,8 @@ def _parse(text: str) -> CameraFile:
     units = fields.get("depth_units_per_metre", fields.get("depth_units_per_meter"))
     if units is None and "depth_scale" in fields:
         units = _units_from(float(fields["depth_scale"]), in_millimetres="cam_K" in fields)
-    if units is not None and not 0 < float(units) < np.inf:
-        raise ValueError("its depth_units_per_metre must be above 0")
+    if units is not None and not 1e-6 < float(units) < 1e12:
+        raise ValueError("its depth_units_per_metre must be above 0, and plausible")
     size = round(float(width or 0)), round(float(height or 0))
     return CameraFile(_checked(values), size if all(size) else None, units and float(units))
 
@@ -82,10 +82,12 @@ def _units_from(scale: float, in_millimetres: bool) -> float:
 
 
 def _checked(values: Any) -> Array:
-    if not all(np.isscalar(each) or len(each) == 3 for each in values) or np.size(values) != 9:
+    # Only two levels are opened: by aliases, a short YAML file can nest billions of values.
+    numbers = [float(each) for row in values[:10] for each in (row[:10] if isinstance(row, list) else [row])]
+    if len(numbers) != 9 or isinstance(values, str):
         raise ValueError("its matrix does not have 9 numbers")
-    matrix = np.array(values, float).reshape(3, 3)
+    matrix = np.reshape(numbers, (3, 3))
     matrix = matrix.T if matrix[2, 0] else matrix  # Open3D and MATLAB store it by columns
-    if not (np.isfinite(matrix).all() and np.allclose(matrix[2], (0, 0, 1)) and np.all(np.diag(matrix)[:2] > 10)):
+    if not (np.abs(matrix).max() < 1e6 and np.allclose(matrix[2], (0, 0, 1)) and np.all(np.diag(matrix)[:2] > 10)):
         raise ValueError("its matrix is not [fx 0 cx; 0 fy cy; 0 0 1], in pixels")
     return matrix

@@ -11,8 +11,9 @@ from tools.errors import BadInput
 from tools.geometry.camera import Observation, smooth_depth
 from tools.geometry.cloud import principal_axes
 from tools.geometry.pose import Array, frame, pose, unit
+from tools.input_files import check_file, expanded, open_array
 from tools.perception.camera_files import read_camera
-from tools.perception.photos import MAX_PIXELS, open_image
+from tools.perception.photos import MAX_PIXELS, decoding, open_image
 
 PLAUSIBLE = (0.1, 10.0)  # m, of the median depth
 LARGEST = 1280  # px a side, to which a frame is thinned
@@ -36,7 +37,7 @@ def cleaned(view: Observation) -> Observation:
 
 
 def read_in_camera(colour: Image.Image, depth: Depth, camera: str | Path) -> Observation:
-    lens, raw = read_camera(Path(camera).expanduser()), _read_depth(depth)
+    lens, raw = read_camera(expanded(camera)), _read_depth(depth)
     if raw.shape[::-1] != colour.size:
         raise BadInput(
             f"The depth is {raw.shape[1]} x {raw.shape[0]}, but the colour is {colour.width} x {colour.height}. "
@@ -50,17 +51,17 @@ def read_in_camera(colour: Image.Image, depth: Depth, camera: str | Path) -> Obs
         )
     whole = raw.dtype.kind in "iu"
     units = lens.units_per_metre or (1000.0 if whole else 1.0)
-    measured = np.isfinite(raw) & (raw > 0) & (raw != 65535)
+    with np.errstate(all="ignore"):  # which half floats and signalling NaNs would set off
+        metres = (raw / np.float64(units)).astype(np.float32)
+        measured = (metres > 0) & (metres < 1e12) & (raw != 65535)
     if measured.mean() < 0.02:
         raise BadInput("The depth image has next to no readings.")
-    if not PLAUSIBLE[0] < (median := float(np.median(raw[measured])) / units) < PLAUSIBLE[1]:
+    if not PLAUSIBLE[0] < (median := float(np.median(metres[measured]))) < PLAUSIBLE[1]:
         raise BadInput(
             f"At {units:g} units a metre, the depth's median is {median:.3g} m, which is implausible. "
             'Give "depth_units_per_metre" in a JSON camera file.'
         )
-    return Observation(
-        np.asarray(colour), np.where(measured, raw / units, 0).astype(np.float32), lens.intrinsics, pose()
-    )
+    return Observation(np.asarray(colour), np.where(measured, metres, np.float32(0)), lens.intrinsics, pose())
 
 
 def _read_depth(depth: Depth) -> np.ndarray:
@@ -69,14 +70,16 @@ def _read_depth(depth: Depth) -> np.ndarray:
         if isinstance(depth, np.ndarray):
             raw = depth
         elif Path(depth).suffix.lower() == ".npy":
-            raw = np.lib.format.open_memmap(Path(depth).expanduser(), "r")
+            check_file(expanded(depth), 8 * MAX_PIXELS + 1000, "depth")
+            raw = open_array(expanded(depth))
         elif (image := open_image(Path(depth))).width * image.height > MAX_PIXELS or image.mode[0] not in "IF":
             raise BadInput(
                 f"it must be 16-bit grey, of {MAX_PIXELS:,} pixels at most, not {image.mode} of {image.size}"
             )
         else:
-            raw = np.asarray(image)
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+            with decoding(name):
+                raw = np.asarray(image)
+    except BadInput as error:
         raise BadInput(f"{name} is no depth image: {str(error).rstrip('.')}.") from error
     raw = np.squeeze(raw)
     if raw.ndim != 2 or raw.dtype.kind not in "fiu" or raw.size > MAX_PIXELS:

@@ -6,8 +6,9 @@ from typing import Annotated, Self
 from pydantic import Field, StrictBool, model_validator
 
 from tools.errors import BadInput
+from tools.input_files import check_file, expanded
 from tools.motion.limits import Limits
-from tools.toml_files import Table, read_toml
+from tools.toml_files import MAX_BYTES, FileName, Table, read_toml
 
 
 class ArmEntry(Table):
@@ -18,9 +19,9 @@ class ArmEntry(Table):
 
 class CameraEntry(Table):
     realsense: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None  # its serial number
-    recording: str | None = None
-    folder: str | None = None
-    pose: str  # the file that `affordant calibrate` writes
+    recording: FileName | None = None
+    folder: FileName | None = None
+    pose: FileName  # the file that `affordant calibrate` writes
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -48,7 +49,8 @@ class _File(Table):
 
 class CellFile:
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser().resolve()
+        self.path = expanded(path).resolve()
+        check_file(self.path, MAX_BYTES, "cell file")
         try:
             contents = read_toml(self.path, _File)
         except BadInput as error:
@@ -57,4 +59,4 @@ class CellFile:
         self.cameras: dict[str, CameraEntry] = {name: entry for name, entry in contents.camera if entry}
 
     def beside(self, name: str) -> Path:
-        return self.path.parent / Path(name.replace("\\", "/")).expanduser()
+        return self.path.parent / expanded(name.replace("\\", "/"))

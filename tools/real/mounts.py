@@ -1,15 +1,18 @@
 """The file that says where a camera is."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tools.errors import BadInput
 from tools.geometry.pose import Array
+from tools.input_files import check_file
+from tools.perception.camera_files import MAX_BYTES
 
-_Row = tuple[float, float, float, float]
+_Entry = Annotated[float, Field(ge=-1e6, le=1e6)]
+_Row = tuple[_Entry, _Entry, _Entry, _Entry]
 
 
 class Mount(BaseModel):
@@ -31,8 +34,10 @@ class Mount(BaseModel):
 def read_mount(path: Path, camera: str) -> Mount:
     again = f"Run `affordant calibrate --camera {camera}`."
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            mount = Mount.model_validate_json(file.read(100_000))
+        check_file(path, MAX_BYTES, "camera's pose")
+        mount = Mount.model_validate_json(path.read_text("utf-8-sig"))
+    except BadInput as error:
+        raise BadInput(f"{error} {again}") from error
     except (OSError, UnicodeDecodeError) as error:
         raise BadInput(f"Can't read the camera's pose {path}: {error}. {again}") from error
     except ValidationError as error:

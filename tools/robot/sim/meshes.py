@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
@@ -16,10 +17,11 @@ from scipy.spatial import ConvexHull, KDTree
 
 from tools.errors import BadInput
 from tools.geometry.pose import Array, transform
+from tools.input_files import check_file
+from tools.robot.sim.model_limits import MAX_ASSET_BYTES, MAX_TRIANGLES, check_count
 from tools.robot.sim.shapes import VISUAL_ONLY, Geom
 
 SUFFIXES = (".obj", ".stl", ".ply", ".off", ".glb")
-MAX_BYTES = 200_000_000
 GREY = (0.72, 0.74, 0.77, 1.0)
 HOLLOW = 0.0015  # m: a piece's hull may stand this far off its surface
 MOST_PIECES = 96
@@ -29,16 +31,20 @@ _CORNERS = SKIN * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
 
 def read_triangles(path: Path, T_body_mesh: Array) -> Array:
     """(n, 3, 3) corners, in the body's frame. `T_body_mesh` may scale."""
-    if not path.is_file():
-        raise BadInput(f"the mesh {path} does not exist.")
-    if path.suffix.lower() not in SUFFIXES or path.stat().st_size > MAX_BYTES:
-        raise BadInput(f"the mesh {path.name} must be one of {', '.join(SUFFIXES)}, of {MAX_BYTES:,} bytes at most.")
+    check_file(path, MAX_ASSET_BYTES, "mesh")
+    if path.suffix.lower() not in SUFFIXES:
+        raise BadInput(f"the mesh {path.name} must be one of {', '.join(SUFFIXES)}.")
     try:
-        triangles = np.asarray(trimesh.load_mesh(path, skip_materials=True).triangles)
+        with warnings.catch_warnings(action="ignore"):
+            scene = trimesh.load_scene(path, skip_materials=True, process=False)
+            placed = (scene.geometry[scene.graph[node][1]] for node in scene.graph.nodes_geometry)
+            # Counted first, as a small file can place one mesh thousands of times.
+            check_count(sum(len(getattr(each, "faces", ())) for each in placed), MAX_TRIANGLES, "triangles")
+            triangles = np.asarray(scene.to_mesh().triangles)
     except Exception as error:  # each of trimesh's readers fails in its own way
         raise BadInput(f"the mesh {path.name} can't be read: {error}") from error
-    if not np.isfinite(triangles).all():
-        raise BadInput(f"the mesh {path.name} has a vertex that is not a number.")
+    if not (np.abs(triangles) < 1e9).all():
+        raise BadInput(f"the mesh {path.name} has a vertex that is not a number, or is past 1e9.")
     return transform(T_body_mesh, triangles.reshape(-1, 3)).reshape(-1, 3, 3)
 
 

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from tools.errors import BadInput, UnknownName
+from tools.robot.sim.model_limits import check_mjcf
 
 _Joint = mujoco.mjtJoint
 SHOWN_GROUPS = 3  # MuJoCo draws geom groups 0 to 2
@@ -13,8 +14,11 @@ SHOWN_GROUPS = 3  # MuJoCo draws geom groups 0 to 2
 
 def read_mjcf(path: Path) -> mujoco.MjSpec:
     try:
+        check_mjcf(path)
         spec = mujoco.MjSpec.from_file(str(path.resolve()))
-    except ValueError as error:
+    except BadInput as error:
+        raise BadInput(f"{path.name}: {error}") from error
+    except (ValueError, OSError) as error:
         raise BadInput(f"{path.name} is not a valid model: {' '.join(str(error).split())}") from error
     # The world has its own floor, light and cameras, the scene file says what is free, and only the arm is driven.
     floors = [geom for geom in spec.geoms if geom.type == mujoco.mjtGeom.mjGEOM_PLANE]
@@ -26,7 +30,9 @@ def read_mjcf(path: Path) -> mujoco.MjSpec:
             geom.group = 0
     for i, joint in enumerate(spec.joints):
         joint.name = joint.name or f"joint{i + 1}"
-    spec.option = mujoco.MjSpec().option
+    ours = mujoco.MjSpec()  # the world has its own options and sizes
+    for setting in ("option", "memory", "njmax", "nconmax", "nkey", *(each for each in dir(ours) if "nuser_" in each)):
+        setattr(spec, setting, getattr(ours, setting))
     return spec
 
 

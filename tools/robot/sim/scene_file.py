@@ -1,36 +1,44 @@
 """Reads a scene: a built-in name, or a TOML file that places the user's own models."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import mujoco
 import numpy as np
 from numpy.random import Generator
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from tools.errors import BadInput, UnknownName
+from tools.input_files import check_file, expanded
 from tools.robot.sim.balls import MOST_BALLS
 from tools.robot.sim.catalogue import OBJECTS, SCENES, built_in_object
 from tools.robot.sim.mjcf import read_mjcf, rescale, scored_joints
+from tools.robot.sim.model_limits import MAX_BODIES, MAX_GEOMS, check_count, check_width
 from tools.robot.sim.scene import Scene, SceneObject
 from tools.robot.sim.shapes import new_model
-from tools.toml_files import Table, read_toml
+from tools.toml_files import MAX_BYTES, FileName, Table, read_toml
 
 MAX_OBJECTS = 50
-SMALLEST, LARGEST = 0.005, 6.0  # m across
-
-Positive = Annotated[float, Field(gt=0)]
+FURTHEST = 10.0  # m from the base, along each axis
 
 
 class _Entry(Table):
-    model: str
+    model: FileName
     pos: tuple[float, float, float]
-    yaw_deg: float = 0.0
-    scale: Positive = 1.0
+    yaw_deg: Annotated[float, Field(ge=-3600, le=3600)] = 0.0
+    scale: Annotated[float, Field(gt=0, le=1e6)] = 1.0
     fixed: bool = False
-    mass: Positive | None = None
+    mass: Annotated[float, Field(ge=1e-4, le=1000)] | None = None
     joint: str | None = None
     balls: Annotated[int, Field(ge=0, le=MOST_BALLS)] = 0
+
+    @field_validator("pos")
+    @classmethod
+    def _is_near(cls, pos: tuple[float, ...]) -> tuple[float, ...]:
+        if max(map(abs, pos)) > FURTHEST:
+            raise ValueError(f"it is in metres, and each must be within {FURTHEST:g} of the arm's base")
+        return pos
 
 
 class _File(Table):
@@ -44,12 +52,17 @@ def load_scene(scene: str | Path, seed: int) -> Scene:
     rng = np.random.default_rng(seed)
     if scene in SCENES:
         return SCENES[str(scene)](rng)
-    path = Path(scene).expanduser()
-    if not path.is_file():
+    path = expanded(scene)
+    if not os.path.isfile(path):
         raise UnknownName("scene", str(scene), [*SCENES, "or the path of a scene file that exists"])
+    check_file(path, MAX_BYTES, "scene file")
     try:
-        contents = read_toml(path, _File)
-        return Scene([_load_object(entry, path.parent, rng) for entry in contents.object], table=contents.table)
+        contents, objects = read_toml(path, _File), list[SceneObject]()
+        for entry in contents.object:
+            objects.append(_load_object(entry, path.parent, rng))
+            check_count(sum(len(each.spec.bodies) - 1 + each.balls for each in objects), MAX_BODIES, "bodies and balls")
+            check_count(sum(len(each.spec.geoms) for each in objects), MAX_GEOMS, "shapes")
+        return Scene(objects, table=contents.table)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
 
@@ -60,7 +73,8 @@ def _load_object(entry: _Entry, folder: Path, rng: Generator) -> SceneObject:
         spec, joints = built_in_object(name, rng)
         rescale(spec, entry.scale)
     else:
-        spec, joints = _read_model(folder / Path(entry.model.replace("\\", "/")).expanduser(), entry.scale), ()
+        spec, joints = _read_model(folder / expanded(entry.model.replace("\\", "/")), entry.scale), ()
+    check_count(len(spec.bodies) - 1, MAX_BODIES, "bodies and balls")  # MuJoCo's time grows with their square
     try:
         model = spec.copy().compile()
     except ValueError as error:
@@ -80,7 +94,7 @@ def _load_object(entry: _Entry, folder: Path, rng: Generator) -> SceneObject:
 
 
 def _read_model(path: Path, scale: float) -> mujoco.MjSpec:
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise BadInput(f"the model {path} does not exist, and is no built-in object ({', '.join(OBJECTS)}).")
     suffix = path.suffix.lower()
     if suffix in (".xml", ".mjcf"):
@@ -94,6 +108,8 @@ def _read_model(path: Path, scale: float) -> mujoco.MjSpec:
     if suffix not in meshes.SUFFIXES:
         raise UnknownName("kind of model", suffix, (".xml", ".mjcf", ".urdf", *meshes.SUFFIXES))
     triangles = meshes.read_triangles(path, np.diag([scale, scale, scale, 1]))
+    if len(triangles):  # before the seconds that it takes to split it
+        check_width(path.name, float(np.ptp(triangles, axis=(0, 1)).max()), scale)
     spec, body = new_model()
     meshes.add_visible(spec, body, triangles)
     meshes.add_solid(spec, body, triangles, may_be_vessel=True)
@@ -106,8 +122,6 @@ def _check_size(entry: _Entry, model: mujoco.MjModel) -> None:
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
     size = float(np.max(np.ptp(data.geom_xpos, axis=0)) + 2 * np.max(model.geom_aabb[:, 3:]))
-    if size > LARGEST:
-        hint = f"If it is in millimetres, set scale = {entry.scale / 1000:g}; if in centimetres, {entry.scale / 100:g}."
-        raise BadInput(f"{entry.model} is about {size:.0f} m across. {hint}")
-    if size < SMALLEST:
-        raise BadInput(f"{entry.model} is only {1000 * size:.2g} mm across. Check its scale.")
+    check_width(entry.model, size, entry.scale)
+    if not np.abs(np.r_[data.geom_xpos, data.site_xpos]).max() < 1000:
+        raise BadInput(f"{entry.model} has a shape or a site over 1,000 m from its origin.")

@@ -3,6 +3,7 @@
 MuJoCo's own reader refuses flat meshes and collides with a concave one as its hull.
 """
 
+import os
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -13,7 +14,9 @@ from scipy.spatial.transform import Rotation
 
 from tools.errors import BadInput, UnknownName
 from tools.geometry.pose import Array, pose, wxyz
+from tools.input_files import check_file
 from tools.robot.sim.meshes import GREY, add_solid, add_visible, read_triangles
+from tools.robot.sim.model_limits import MAX_BODIES, MAX_GEOMS, MAX_TRIANGLES, MAX_XML_BYTES, check_count
 from tools.robot.sim.shapes import VISUAL_ONLY, Geom, new_model
 
 _JOINTS = {
@@ -25,11 +28,12 @@ _JOINTS = {
 
 
 def read_urdf(path: Path, scale: float) -> mujoco.MjSpec:
+    check_file(path, MAX_XML_BYTES, "model")
     try:
         return _Reader(path, scale).spec
     except BadInput as error:
         raise BadInput(f"{path.name}: {error}") from error
-    except (ElementTree.ParseError, ValueError, KeyError, IndexError) as error:
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise BadInput(f"{path.name} is not valid URDF: {error!r}") from error
 
 
@@ -38,6 +42,9 @@ class _Reader:
         self._folder, self._scale = path.resolve().parent, scale
         self._robot = ElementTree.parse(path).getroot()
         self._links = {link.attrib["name"]: link for link in self._robot.findall("link")}
+        check_count(len(self._links), MAX_BODIES, "links")
+        check_count(len(list(self._robot.iter("geometry"))), MAX_GEOMS, "shapes")
+        self._triangles = 0
         self.spec, root = new_model()
         roots = self._links.keys() - {_child(joint, "child")["link"] for joint in self._robot.findall("joint")}
         if len(roots) != 1:
@@ -66,14 +73,14 @@ class _Reader:
             raise UnknownName("joint type", kind, _JOINTS)
         if kind == "fixed":
             return
-        span = np.array([float(limit.get(end, 0)) for end in ("lower", "upper")]) * (kind != "continuous")
+        span = np.array([0 if kind == "continuous" else _number(limit.get(end, 0)) for end in ("lower", "upper")])
         body.add_joint(
             name=joint.attrib["name"],
             type=_JOINTS[kind],
             axis=_numbers(_child(joint, "axis").get("xyz", "1 0 0")),
             range=span * (self._scale if kind == "prismatic" else 1),
-            frictionloss=float(dynamics.get("friction", 0)),
-            damping=float(dynamics.get("damping", 0)),
+            frictionloss=_number(dynamics.get("friction", 0)),
+            damping=_number(dynamics.get("damping", 0)),
         )
 
     def _add_shape(self, element: Element, body: mujoco.MjsBody, solid: bool) -> None:
@@ -81,11 +88,15 @@ class _Reader:
         if shape.tag == "mesh":
             stretch = _numbers(shape.get("scale", "1 1 1")) * np.ones(3) * self._scale
             triangles = read_triangles(self._locate(shape.attrib["filename"]), T @ np.diag([*stretch, 1]))
-            add_solid(self.spec, body, triangles) if solid else add_visible(
-                self.spec, body, triangles, self._colour(element)
-            )
+            if solid:
+                add_solid(self.spec, body, triangles)
+                check_count(len(self.spec.geoms), MAX_GEOMS, "shapes")
+            else:
+                self._triangles += len(triangles)
+                check_count(self._triangles, MAX_TRIANGLES, "triangles")
+                add_visible(self.spec, body, triangles, self._colour(element))
             return
-        radius, length = float(shape.get("radius", 0)), float(shape.get("length", 0))
+        radius, length = _number(shape.get("radius", 0)), _number(shape.get("length", 0))
         kind, size = {
             "box": (Geom.mjGEOM_BOX, _numbers(shape.get("size", "0 0 0")) / 2),
             "cylinder": (Geom.mjGEOM_CYLINDER, np.array([radius, length / 2, 0])),
@@ -111,7 +122,7 @@ class _Reader:
             return self._folder / filename
         within_package = filename.removeprefix("package://").partition("/")[2]
         places = [folder / within_package for folder in (self._folder, *self._folder.parents)]
-        return next((place for place in places if place.is_file()), places[0])
+        return next((place for place in places if os.path.isfile(place)), places[0])
 
 
 def _child(element: Element, tag: str) -> dict[str, str]:
@@ -120,4 +131,10 @@ def _child(element: Element, tag: str) -> dict[str, str]:
 
 
 def _numbers(text: str) -> Array:
-    return np.array(text.split(), float)
+    return np.array([_number(word) for word in text.split()])
+
+
+def _number(word: str | float) -> float:
+    if not abs(float(word)) < 1e9:
+        raise BadInput(f"{word!r} is not a number, or is past 1e9.")
+    return float(word)
