@@ -36,7 +36,7 @@ def test_a_phones_picture_is_turned_upright(tmp_path, suffix):
     sideways, exif = Image.new("RGB", (120, 80)), Image.Exif()
     sideways.paste("red", (0, 0, 30, 80))
     exif[0x0112] = 6
-    with pytest.raises(BadInput, match="no file"):
+    with pytest.raises(BadInput, match="does not exist"):
         open_image(path := tmp_path / f"photo{suffix}")
     sideways.save(path, exif=exif.tobytes())
     upright = read_photo(path)

@@ -1,10 +1,12 @@
 import mujoco
 import numpy as np
 import pytest
+import trimesh
 
 from assistant import Assistant, BadInput
 from assistant.bench.trials import saved_world
 from tests.worlds import TAP, scene_file, tap_scene
+from tools.robot.sim.scene_file import load_scene
 
 TWO_JOINTS = TAP.format(joint='/><joint name="heat" axis="1 0 0" range="-20 20"')
 
@@ -61,3 +63,15 @@ def test_a_mistake_is_named_in_one_line(tmp_path, keys, model, message):
     with pytest.raises(BadInput, match=message) as caught:
         Assistant(scene_file(tmp_path, {"model": "tap.xml", "pos": [0.6, 0, 0], **keys}, tap=model))
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("name", ["tap.XML", "tap.mjcf"])
+def test_mjcf_by_another_ending_finds_its_meshes_and_includes(tmp_path, name):
+    (tmp_path / "meshes").mkdir()
+    trimesh.creation.box((0.02, 0.04, 0.06)).export(tmp_path / "meshes" / "part.obj")
+    (tmp_path / "body.xml").write_text('<mujoco><worldbody><geom type="mesh" mesh="part"/></worldbody></mujoco>')
+    (tmp_path / name).write_text(
+        '<mujoco><compiler meshdir="meshes"/><asset><mesh file="part.obj"/></asset><include file="body.xml"/></mujoco>'
+    )
+    (item,) = load_scene(scene_file(tmp_path, {"model": name, "pos": [0.6, 0, 0]}), 0).objects
+    np.testing.assert_allclose(sorted(item.spec.compile().geom_size[0]), (0.01, 0.02, 0.03), atol=1e-6)

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from tools.errors import BadInput, UnknownName
 
@@ -17,7 +17,7 @@ def _printable(name: str) -> str:
     return name
 
 
-FileName = Annotated[str, AfterValidator(_printable)]
+FileName = Annotated[str, Field(min_length=1), AfterValidator(_printable)]
 
 
 class Table(BaseModel):

@@ -86,7 +86,7 @@ def _by_name(names: list[str], table: Table) -> Columns:
     unread = [i for i, name in left.items() if re.search(_LIKE_A_TURN, name) and not re.fullmatch(r"q[0-9]", name)]
     if unread and not orientation:
         raise BadInput(
-            f"I don't know the column {names[unread[0]]!r}. Name orientations qx, qy, qz, qw or roll, pitch, yaw."
+            f"its column {names[unread[0]]!r} is part of no whole orientation. Give qx, qy, qz, qw or roll, pitch, yaw."
         )
     return columns
 

@@ -15,7 +15,7 @@ SHOWN_GROUPS = 3  # MuJoCo draws geom groups 0 to 2
 def read_mjcf(path: Path) -> mujoco.MjSpec:
     try:
         check_mjcf(path)
-        spec = mujoco.MjSpec.from_file(str(path.resolve()))
+        spec = _parse(path.resolve())
     except BadInput as error:
         raise BadInput(f"{path.name}: {error}") from error
     except (ValueError, OSError) as error:
@@ -34,6 +34,13 @@ def read_mjcf(path: Path) -> mujoco.MjSpec:
     for setting in ("option", "memory", "njmax", "nconmax", "nkey", *(each for each in dir(ours) if "nuser_" in each)):
         setattr(spec, setting, getattr(ours, setting))
     return spec
+
+
+def _parse(path: Path) -> mujoco.MjSpec:
+    """MuJoCo opens only what ends in `.xml`, so any other is handed to it under such a name."""
+    if path.suffix == ".xml":
+        return mujoco.MjSpec.from_file(str(path))
+    return mujoco.MjSpec.from_file(f"{path}.xml", include={f"{path}.xml": path.read_bytes()})
 
 
 def scored_joints(model: mujoco.MjModel, name: str | None) -> tuple[str, ...]:
