@@ -27,7 +27,7 @@ def bench_chat(setup: Setup) -> list[Figure]:
     planned = plan_all(
         setup.requests or SET_ASIDE, setup.model, setup.base_url, 50 if remote and not setup.full else None
     )
-    record("plans", planned)
+    record("plans", [asdict(each) | {"right": each.right, "unasked": each.unasked} for each in planned])
     rows = [asdict(each) for each in planned if not each.right]
     seconds = [each.seconds for each in planned]
     figures = [
