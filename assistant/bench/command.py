@@ -10,6 +10,7 @@ from assistant.bench.chat import bench_chat
 from assistant.bench.export import export
 from assistant.bench.faucets import bench_faucets
 from assistant.bench.kdap import bench_kdap
+from assistant.bench.kitchen import bench_kitchen
 from assistant.bench.paper import bench_paper
 from assistant.bench.real import bench_real
 from assistant.bench.scale import bench_scale
@@ -30,6 +31,7 @@ SUITES = {
     "real": bench_real,
     "speed": bench_speed,
     "scale": bench_scale,
+    "kitchen": bench_kitchen,
 }
 FIRST_SEED = 80_000  # the design was tuned on seeds under 1,000
 

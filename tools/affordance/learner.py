@@ -26,6 +26,14 @@ class Tip:
     guesses: tuple[Arc, ...] = ()  # ways in which such a part tends to move
     part: Array = field(default_factory=lambda: np.zeros((0, 3)))  # (n, 3) the surface that would move with it
 
+    def rotated(self, rotation: Array) -> "Tip":
+        point, outward, section, part = (
+            each @ rotation.T for each in (self.point, self.outward, self.section, self.part)
+        )
+        return Tip(
+            point, outward, section, self.promise, tuple(guess.rotated(rotation) for guess in self.guesses), part
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Pinch:

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from tools.affordance.learner import PITCH, Tip
 from tools.geometry.arc import Arc
-from tools.geometry.cloud import neighbour_graph, pieces, principal_axes
+from tools.geometry.cloud import main_piece, neighbour_graph, pieces, principal_axes
 from tools.geometry.pose import UP, Array, across, exp, frame, unit
 
 LINK = 1.9 * PITCH
@@ -42,6 +42,21 @@ def find_tips(points: Array, hidden_share: HiddenShare) -> list[Tip]:
         if all(np.linalg.norm(tip.point - better.point) > 0.012 for better in distinct):
             distinct.append(tip)
     return distinct[:MOST_TIPS]
+
+
+def find_controls(points: Array, out: Array) -> list[Tip]:
+    """On a small thing that stands off a wall along `out`: the end of a toggle, or the middle of a knob or its wing."""
+    height = points @ out
+    top, half = height.max(), np.ptp(height) / 2
+    front, stem = (main_piece(points[height > top - depth], 2 * LINK) for depth in (2 * GRIP_INSET, half + PITCH))
+    knob = replace(cut(front, out, 0.8), part=points, guesses=(Arc.spin(out, 1.6), Arc.spin(-out, 1.6)))
+    outward = unit(knob.point - cut(stem[stem @ out < top - half / 2], out, 1.0).point)
+    if 2 * half < 1.2 * np.ptp(stem @ widest_across(front, out)):
+        return [knob]
+    grip = stem[stem @ outward > (stem @ outward).max() - 4 * GRIP_INSET]
+    lever, sides = outward * 2 * half, frame(outward, UP)[:, :2].T
+    swings = tuple(Arc.about(sense * axis, lever, 0.7) for axis in sides for sense in (1, -1))
+    return [replace(cut(grip, outward, 0.9), part=stem, guesses=swings), replace(knob, promise=0.2)]
 
 
 def tip_at(points: Array, centre: Array, promise: float, outward: Array | None = None) -> Tip:
@@ -153,8 +168,7 @@ def _side_knobs(points: Array, foot: Array) -> Iterator[Tip]:
         knob = _knob(upright, upright[upright[:, 2].argmax()])
         # The side of an upright post is no knob: it has no flat face, and nothing but air may lie under one.
         if knob and knob.guesses[0].is_spin and _has_flat_end(knob) and (knob.part @ turn[2]).min() > foot[2] + 0.02:
-            spins = tuple(guess.rotated(turn) for guess in knob.guesses)
-            yield Tip(turn @ knob.point, axis, knob.section @ turn.T, knob.promise, spins, knob.part @ turn.T)
+            yield knob.rotated(turn)
 
 
 def _has_flat_end(knob: Tip) -> bool:

@@ -1,6 +1,7 @@
 """Objects that the robot did not know: found by their name alone, or shown to it by a click."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from tools.events import Picture, Result, Status
 from tools.geometry.camera import Observation
 from tools.geometry.pose import Mask
 from tools.perception.choosing import choose
+from tools.perception.mounted import control_at
 from tools.perception.sighting import Sighting, check_click
 from tools.vocabulary import OBJECTS
 
@@ -43,23 +45,34 @@ def find_unknown(place: Workplace, name: str, which: Sequence[str]) -> tuple[Obs
 def name_at_click(place: Workplace, name: str, click: Sequence[float]) -> Result:
     view = place.clear_view()
     check_click(click, view.depth.shape[::-1])
+    if (control := control_at(view, click)) is not None:
+        return _remember(place, name, view, control)
     return learn_name(place, name, view, place.eyes.outliner.around(view.colour, np.array(click)), click)
 
 
 def learn_name(
     place: Workplace, name: str, view: Observation, masks: Sequence[Mask], click: Sequence[float] | None = None
 ) -> Result:
-    """It is later looked for among a frame's regions, so it is stored as the one that is most like one of `masks`."""
-    regions = place.eyes.finder.regions_of(view)
-    fits = np.array([max((mask & region).sum() / (mask | region).sum() for mask in masks) for region in regions.masks])
-    if click:
-        u, v = np.array(click, int)
-        fits *= [region[max(v - 4, 0) : v + 5, max(u - 4, 0) : u + 5].any() for region in regions.masks]
-    if fits.max(initial=0) < 0.3:
+    """Once moved, it is looked for among a frame's regions, so it is stored as the one most like one of `masks`."""
+    if (region := _region_like(masks, place.eyes.finder.regions_of(view).masks, click)) is None:
         raise BadInput("I see no object there that stands out from its surroundings, within my reach.")
-    index = max(np.flatnonzero(fits > 0.8 * fits.max()), key=lambda i: regions.masks[i].sum())  # the whole, not a part
-    place.names.add(name, view, regions, int(index))
+    return _remember(place, name, view, region)
+
+
+def _remember(place: Workplace, name: str, view: Observation, mask: Mask) -> Result:
+    place.names.add(name, view, mask, place.eyes.finder.describer.describe(view, [mask]))
     place.lose_track_of(name)
-    sighting = Sighting(name, regions.masks[index], 1.0)
+    sighting = Sighting(name, mask, 1.0)
     place.emit(Picture("mask", f"This is the {name}.", mask_picture(view, sighting)))
     return {"success": True, "object": name, "box": list(sighting.box)}
+
+
+def _region_like(outlines: Sequence[Mask], regions: Sequence[Mask], click: Sequence[float] | None) -> Mask | None:
+    """The region at the click that is most like one of `outlines`; the whole, rather than a part."""
+    if click:
+        u, v = np.array(click, int)
+        regions = [region for region in regions if region[max(v - 4, 0) : v + 5, max(u - 4, 0) : u + 5].any()]
+    fits = np.array([max((mask & region).sum() / (mask | region).sum() for mask in outlines) for region in regions])
+    if fits.max(initial=0) < 0.3:
+        return None
+    return max(compress(regions, fits > 0.8 * fits.max()), key=np.count_nonzero)

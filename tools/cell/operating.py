@@ -8,7 +8,7 @@ from tools.affordance.handles import find_handles
 from tools.affordance.kdap import KDAP
 from tools.affordance.learner import Tip, Touch
 from tools.affordance.search import Search
-from tools.affordance.tips import find_tips
+from tools.affordance.tips import find_controls, find_tips
 from tools.cell.errand import Errand
 from tools.cell.job import Job
 from tools.cell.own_learners import Checked, MakeLearner, Workpiece
@@ -66,7 +66,11 @@ def proposer(action: str, survey: Survey) -> Callable[[Array], list[Tip]]:
         if action in ("open", "close"):
             return find_handles(points, pull=action == "open")
         if not last or last[0] is not points:
-            last = points, find_tips(points, survey.obstacles.hidden_share)
+            wall = survey.wall
+            last = (
+                points,
+                find_controls(points, wall.normal) if wall else find_tips(points, survey.obstacles.hidden_share),
+            )
         return last[1]
 
     return propose

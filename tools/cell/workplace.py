@@ -27,6 +27,7 @@ from tools.motion.guarded import Guarded
 from tools.motion.limits import Limits
 from tools.motion.obstacles import Obstacles
 from tools.perception.eyes import Eyes, default_eyes
+from tools.perception.mounted import whole_front
 from tools.perception.names import Names
 from tools.perception.sighting import Sighting, overlap
 from tools.robot import panda
@@ -187,10 +188,11 @@ class Workplace:
     def sight(self, name: str, view: Observation, show: bool = True, which: Sequence[str] = ()) -> Sighting:
         self.emit(Status(f"Looking for the {name}"))
         self._seen_last = view
-        instead = self._by_name(name, view) or (None if name in OBJECTS else [])
+        instead = self._by_name(name, view, bool(which)) or (None if name in OBJECTS else [])
         if not instead and name in OBJECTS and self.finder not in ("auto", "examples"):
             instead = [self.eyes.outline_box(view, box) for box in self.eyes.ground(view, name, self.finder)[:6]]
-        if (sighting := self.eyes.locate(view, name, self._last_seen(name), name in FITTINGS, which, instead)) is None:
+        stays_put = name in FITTINGS or name in self.known
+        if (sighting := self.eyes.locate(view, name, self._last_seen(name), stays_put, which, instead)) is None:
             raise NotFound(" ".join([*which, name]))
         if show:
             self.emit(Picture("mask", f"I found the {name}.", mask_picture(view, sighting), sighting.mask))
@@ -225,8 +227,8 @@ class Workplace:
         on = self._worked_on
         return on[1].points if on and on[0] == name else self.carrier.last_seen.get(name)
 
-    def _by_name(self, name: str, view: Observation) -> list[Sighting]:
-        return self.names.find(name, view, self.eyes.finder.regions_of(view)) if name in self.names.all() else []
+    def _by_name(self, name: str, view: Observation, rivals: bool = False) -> list[Sighting]:
+        return self.names.find(name, view, lambda: self.eyes.finder.regions_of(view), rivals)
 
     def points_of(self, name: str, which: Sequence[str] = ()) -> Array:
         """In the world."""
@@ -236,7 +238,10 @@ class Workplace:
         view = self.clear_view()
         return Survey(self.arm, view, self.sight(name, view, which=which).mask).points
 
-    def survey(self, name: str, show: bool = True, which: Sequence[str] = ()) -> tuple[Sighting, Survey]:
+    def survey(
+        self, name: str, show: bool = True, which: Sequence[str] = (), front: bool = False
+    ) -> tuple[Sighting, Survey]:
+        """A `front` is a drawer's or a door."""
         view = self.arm.observe()
         try:
             sighting = self.sight(name, view, show, which)
@@ -245,7 +250,7 @@ class Workplace:
                 raise
             self.arm.correct_fixed_camera()  # a tilted counter cuts objects in the wrong place, and noise varies
             sighting = self.sight(name, view := self.arm.observe(), show, which)
-        return sighting, Survey(self.arm, view, sighting.mask)
+        return sighting, Survey(self.arm, view, whole_front(view, sighting.mask) if front else sighting.mask)
 
     def look_round(self, survey: Survey) -> None:
         """A free object is gripped from two sides, so the wrist camera looks at both."""
@@ -268,7 +273,7 @@ class Workplace:
         return job
 
     def find(self, name: str, action: str, show: bool = True, which: Sequence[str] = ()) -> Job:
-        sighting, survey = self.survey(name, show, which)
+        sighting, survey = self.survey(name, show, which, front=action in ("open", "close"))
         judge = self.referee.judge(name, action, survey.points)
         notebook = Notebook(partial(self.memory.similar, action), self.keeper(name, action, judge.name))
         return Job(action, sighting, self.arm, survey, judge, self.attempt_loop(judge), notebook, self.rng, self.emit)

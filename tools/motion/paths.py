@@ -10,6 +10,10 @@ from tools.motion.obstacles import Obstacles
 STRIDE, TURN = 0.035, 0.22  # m and rad between the poses that are checked
 MARGIN = 0.002  # m
 SHOULDER, HAND_TO_WRIST = np.array([0, 0, 0.333]), 0.21
+WRIST_OFFSET, LONGEST_ARM = (
+    0.088,
+    0.705,
+)  # m: the forearm ends beside the hand's axis, this far from the shoulder at most
 WRIST_REACH = (0.2, 0.8)  # m from the shoulder
 
 
@@ -30,6 +34,14 @@ def waypoints(hands: Array) -> np.ndarray:
     steps = np.linalg.norm(np.diff(hands[:, :3, 3], axis=0), axis=1) / STRIDE
     along = np.r_[0, np.cumsum(np.maximum(steps, (turns[:-1].inv() * turns[1:]).magnitude() / TURN))]
     return np.union1d(np.flatnonzero(np.diff(np.floor(along))) + 1, [len(hands) - 1])
+
+
+def too_far(hands: Array) -> np.ndarray:
+    """Which of the poses (n, 4, 4) no posture reaches without overstretching the elbow."""
+    to_wrist = hands[:, :3, 3] - HAND_TO_WRIST * hands[:, :3, 2] - SHOULDER
+    along = np.vecdot(to_wrist, hands[:, :3, 2])
+    aside = np.sqrt((np.vecdot(to_wrist, to_wrist) - along**2).clip(min=0))
+    return np.hypot(along, aside - WRIST_OFFSET) > LONGEST_ARM
 
 
 def has_room(

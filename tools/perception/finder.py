@@ -57,14 +57,14 @@ class Regions:
 
 class ExampleFinder:
     def __init__(self, describer: Describer, examples: Examples) -> None:
-        self._describer, self._examples = describer, examples
+        self.describer, self._examples = describer, examples
         self._last: Regions | None = None
         self._named: tuple[Regions, list[Sighting]] | None = None
 
     def regions_of(self, view: Observation) -> Regions:
         """A second question about the same frame is answered at once."""
         if not ((regions := self._last) and regions.are_of(view)):
-            regions = self._last = Regions(view, self._describer)
+            regions = self._last = Regions(view, self.describer)
         return regions
 
     def find_all(self, view: Observation) -> list[Sighting]:
@@ -83,7 +83,7 @@ class ExampleFinder:
         best = chances.max(axis=1)
         kept = [i for i in np.argsort(-best)[:MOST_LOOKED_AT] if best[i] > PLAUSIBLE]
         masks = list(map(regions.mask, kept))
-        names, looks = self._examples.names, self._examples.predict(self._describer.describe(regions.view, masks))
+        names, looks = self._examples.names, self._examples.predict(self.describer.describe(regions.view, masks))
         shapes, fitting = chances[kept][:, list(map(kind_of, names))], np.isin(names, list(FITTINGS))
         # Shape knows a faucet or a front when it sees one. Of a loose thing it knows only that it is whole.
         both = np.minimum(np.sqrt(looks.clip(min=0) * shapes), looks + 0.1)

@@ -1,21 +1,26 @@
 """Names that the person has given by a click, each a JSON file under `home`."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
+from scipy.spatial import KDTree
 
 from tools.errors import BadInput
 from tools.geometry.camera import Observation
+from tools.geometry.cloud import downsample, in_box, near, thin_out
 from tools.geometry.pose import Array, Mask, unit
+from tools.perception.descriptor import Descriptions
 from tools.perception.finder import Regions
-from tools.perception.sighting import Sighting, without_overlaps
+from tools.perception.sighting import Sighting, overlap, without_overlaps
 from tools.storage import write_whole
 from tools.vocabulary import object_named, plain
 
 SAME = 0.3  # of likeness: from here on it is the same object
+SAMPLES, UNMOVED = 2000, 0.9  # points of its surface; and the share of them that must still be there
 HUE_WIDTH, SIZE_WIDTH = 0.05, 0.45
 
 
@@ -25,6 +30,7 @@ class _View(BaseModel):
     look: Annotated[list[float], Field(min_length=384, max_length=384)]
     size: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     hue: tuple[float, float, float]
+    surface: list[tuple[float, float, float]] = []  # samples of it in the world, where it stood
 
 
 class _File(BaseModel):
@@ -48,19 +54,39 @@ class Names:
             for name in self.all()
         }
 
-    def add(self, name: str, view: Observation, regions: Regions, index: int) -> None:
-        """One more view of it: region `index` of the frame."""
+    def add(self, name: str, view: Observation, mask: Mask, described: Descriptions) -> None:
+        """One more view of it."""
+        points = view.points[mask & view.valid]
         seen = _View(
-            look=regions.descriptions.looks[index].round(4).tolist(),
-            size=(regions.descriptions.sizes[index] + 1e-4).tolist(),
-            hue=_hue(view, regions.masks[index]).tolist(),
+            look=described.looks[0].round(4).tolist(),
+            size=(described.sizes[0] + 1e-4).tolist(),
+            hue=_hue(view, mask).tolist(),
+            surface=points[KDTree(points).query(thin_out(downsample(points, 0.003), SAMPLES))[1]].round(4).tolist(),
         )
         earlier = self._load(name) if name in self.all() else []
         write_whole(self._path(name), _File(views=[*earlier, seen]).model_dump_json().encode())
 
-    def find(self, name: str, view: Observation, regions: Regions) -> list[Sighting]:
+    def find(
+        self, name: str, view: Observation, regions: Callable[[], Regions], rivals: bool = False
+    ) -> list[Sighting]:
+        """The surest first. Only its place tells one of a row of like doors or knobs from the others.
+
+        So what stands unmoved where it was last clicked is the only one, unless its `rivals` are asked for too.
+        """
+        if name not in self.all():
+            return []
+        there = _in_place(name, view, self._load(name)[-1])
+        if there and there.score > UNMOVED and not rivals:
+            return [there]
+        alike = self._alike(name, view, regions())
+        if not there:
+            return alike
+        same = [each for each in alike if overlap(each, there) > 0.6][:1] or [there]
+        return without_overlaps([*same, *alike]) if rivals else same
+
+    def _alike(self, name: str, view: Observation, regions: Regions) -> list[Sighting]:
         """From another side its outline differs, but hardly its colour, height or length."""
-        if name not in self.all() or not regions.masks:
+        if not regions.masks:
             return []
         hues, sizes = np.array([_hue(view, mask) for mask in regions.masks]), regions.descriptions.sizes
         likeness = np.zeros(len(hues))
@@ -90,6 +116,21 @@ def object_name(words: str) -> str:
     if not re.fullmatch(r"[^\W_][\w ]{0,39}", name) or len(name.split()) > 3:
         raise BadInput(f"An object's name has up to three words of letters and digits, unlike {words[:60]!r}.")
     return name
+
+
+def _in_place(name: str, view: Observation, known: _View) -> Sighting | None:
+    """What is seen where it stood. The score is the share of its unhidden surface that is still there."""
+    if len(surface := np.array(known.surface)) < 2:
+        return None
+    behind = view.behind_surface(surface)
+    there, gone = np.mean(np.abs(behind) < 0.006), np.mean(behind <= -0.006)
+    if there < 0.3 or there < gone:
+        return None
+    spacing = 2 * np.median(KDTree(surface).query(surface, 2)[0][:, 1])
+    mask = view.valid & in_box(view.points, surface.min(axis=0) - spacing / 2, surface.max(axis=0) + spacing / 2)
+    mask[mask] = near(view.points[mask], surface, spacing)
+    same_colour = mask.any() and np.linalg.norm(_hue(view, mask) - known.hue) < HUE_WIDTH
+    return Sighting(name, mask, float(there / (there + gone))) if same_colour else None
 
 
 def _hue(view: Observation, mask: Mask) -> Array:

@@ -9,8 +9,18 @@ from tools.affordance.learner import PITCH, Pinch
 from tools.affordance.tips import widest_across
 from tools.geometry.arc import Arc
 from tools.geometry.pose import UP, Array, across, exp, frame, pose, transform, unit
-from tools.motion.kinematics import FINGERS, MOVING_LINKS, PALM, WRIST, Kinematics, is_stretched, room_in_joints
+from tools.motion.kinematics import (
+    FINGERS,
+    MOVING_LINKS,
+    PALM,
+    WRIST,
+    Kinematics,
+    is_overstretched,
+    is_stretched,
+    room_in_joints,
+)
 from tools.motion.obstacles import Obstacles
+from tools.motion.paths import too_far
 from tools.robot import panda
 from tools.skills.survey import Survey
 
@@ -39,6 +49,7 @@ def plan_grasp(kinematics: Kinematics, survey: Survey, pinch: Pinch) -> Approach
     if pinch.purpose == "feel" and pinch.motion:  # a hint may be stale
         motions = [*[pinch.motion] * 4, *pinch.tip.guesses]
     poses, widths, scores = rank_poses(kinematics, survey.obstacles, pinch, motions)
+    scores[too_far(poses)] = -np.inf
     fixed = survey.obstacles.without(pinch.tip.part)
     options: list[_Option] = []
     tried: list[Array] = []
@@ -70,7 +81,7 @@ def reach_in(kinematics: Kinematics, survey: Survey, T_world_hand: Array, width:
     """Joint angles at the contact and at its standoff, if the links are clear at both."""
     q = kinematics.solve_anew(T_world_hand)
     standoff = None if q is None else kinematics.solve(T_world_hand @ pose(-UP * STANDOFF), q)
-    if q is None or standoff is None:
+    if q is None or standoff is None or is_overstretched(q + 0.03) or is_overstretched(standoff + 0.03):
         return None
     for angles in (q, standoff):
         links = kinematics.skin(angles, width, MOVING_LINKS)

@@ -18,7 +18,7 @@ from tools.skills.probes import PROBE, doubts
 CONTACT_TIME = 16.0  # s of pushing, which leaves time to grip and let go within 20
 WRIST_ROOM = 0.012  # m
 SPRING = 0.008  # m: more than a grip and an end stop give back
-SPIN_SPEED = 0.7  # rad/s
+SPIN_SPEEDS = (0.7, 0.25)  # rad/s
 
 
 class Grip:
@@ -75,7 +75,7 @@ class Grip:
 
     def spin(self, axis: Array, distance: float = np.inf) -> Arc:
         """Turn the part about an axis through the grip, until it stops or the wrist does."""
-        arm, hand = self._arm, self._arm.commanded_pose()
+        arm = self._arm
         # Near the torque at which the pads would slide round a knob of this width, it has stopped.
         limit, turned, last = float(np.clip(70 * arm.state.width / 2, 0.8, 1.6)), 0.0, arm.state.T_world_hand
 
@@ -86,13 +86,15 @@ class Grip:
             stopped = float(-arm.state.torque @ axis) > limit or self._about_to_hit()
             return stopped or turned * SPIN_RADIUS >= distance or self._must_end()
 
-        times = np.linspace(0, 3.6 / SPIN_SPEED, 100)
-        turning = PoseDMP.fit(
-            Trajectory.of(times, pose(hand[:3, 3], exp(np.outer(SPIN_SPEED * times, axis)) @ hand[:3, :3]))
-        )
-        arm.stroke(turning.rollout(hand), YIELDING, until=over)
-        self.at_stop, self.sprang = float(-arm.state.torque @ axis) > limit and self.holding, False
-        arm.relax()
+        # A damped knob resists a quick turn just as an end stop does, but gives to a slow one.
+        for speed in SPIN_SPEEDS:
+            hand, times = arm.commanded_pose(), np.linspace(0, 3.6 / speed, 100)
+            turning = Trajectory.of(times, pose(hand[:3, 3], exp(np.outer(speed * times, axis)) @ hand[:3, :3]))
+            arm.stroke(PoseDMP.fit(turning).rollout(hand), YIELDING, until=over)
+            self.at_stop, self.sprang = float(-arm.state.torque @ axis) > limit and self.holding, False
+            arm.relax()
+            if not self.at_stop:
+                break
         return Arc.spin(axis, max(turned, 0.0))
 
     def _push(

@@ -10,7 +10,7 @@ from tools.affordance.pinches import find_pinches, opening_for
 from tools.affordance.subparts import Proposals
 from tools.errors import GaveUp
 from tools.geometry.pose import UP, Array, pose, transform
-from tools.motion.kinematics import Kinematics, is_overstretched, room_in_joints
+from tools.motion.kinematics import Kinematics, room_in_joints
 from tools.motion.obstacles import Obstacles
 from tools.motion.paths import has_room, links_are_clear, plan_path, solve_path
 from tools.robot import panda
@@ -62,8 +62,6 @@ class Lift:
             if (found := reach_in(kinematics, self._survey, T, width))
         ]
         for T, (q, standoff) in sorted(reached, key=lambda option: -room_in_joints(option[1][0])):
-            if is_overstretched(q + 0.03) or is_overstretched(standoff + 0.03):
-                continue
             points, T_hand_object = self._survey.points - self._foot, np.linalg.inv(T) @ pose(self._foot)
             held = Held(self._name, points, T_hand_object, self._foot, width, self._survey.view, self._others)
             hands = onward(T) if onward else pose(rise.positions[1:]) @ T

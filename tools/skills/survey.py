@@ -7,12 +7,14 @@ import numpy as np
 from tools.affordance.learner import PITCH
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import downsample, in_box, near, pieces
+from tools.geometry.planes import Plane
 from tools.geometry.pose import UP, Array, Mask, exp, frame, pose, transform, unit
 from tools.geometry.registration import register_views
 from tools.motion.arm import Arm
 from tools.motion.kinematics import MOVING
 from tools.motion.obstacles import Obstacles
 from tools.motion.transit import plan_route
+from tools.perception.mounted import wall_under
 from tools.robot import panda
 from tools.skills.retreat import go_home
 
@@ -27,13 +29,15 @@ class Survey:
         self._arm, self.view = arm, view
         self.points = downsample(view.points[mask & view.valid], PITCH)
         swing = max(0.13, 0.8 * np.ptp(self.points[:, :2], axis=0).max())  # how far a part may be, or come to be
+        self.wall = wall_under(view, mask)  # that it is mounted on, if it is a small control
+        swing = 0.6 * np.ptp(self.wall.height(self.points)) if self.wall else swing  # its neighbours are close
         self._low, self._high = self.points.min(axis=0) - swing, self.points.max(axis=0) + swing
         others = view.points[in_box(view.points, self._low - (0, 0, 9), self._high) & view.valid & ~mask]
         self.support = _support_height(self.points, others)
-        self._low[2] = self.support + 1.5 * PITCH
         self._background = downsample(self._within(others), PITCH)
         self._background = self._background[~near(self._background, self.points, 2 * PITCH)]
-        self._adopt_fittings()
+        if not self.wall:
+            self._adopt_fittings()
         self._views = [view]
         self.obstacles = Obstacles(self._views, self.points, limits=arm.limits)
 
@@ -84,8 +88,9 @@ class Survey:
             foot = piece[piece[:, 2] < piece[:, 2].min() + 0.015]
             return bool(0.025 < np.ptp(piece[:, 2]) < 0.13 and np.ptp(foot[:, :2], axis=0).max() < 0.055)
 
-        self._adopt(0.13, is_post)
-        self._take(self._views, None)
+        if not self.wall:
+            self._adopt(0.13, is_post)
+            self._take(self._views, None)
 
     def route_to(self, q: Array, width: float = panda.MAX_WIDTH, persist: bool = False) -> list[Array] | None:
         return plan_route(self._arm.kinematics, self.obstacles, self._arm.q, q, width, persist)
@@ -112,12 +117,14 @@ class Survey:
                 transform(T, self._background),
             )
             self.support = float(transform(T, np.r_[self.points[:, :2].mean(axis=0), self.support][None])[0, 2])
-            self._views, self._low[2] = [self.view], self.support + 1.5 * PITCH
+            self._views, self.wall = [self.view], self.wall and self.wall.moved(T)
         return close.moved(register_views(close, self.view, self.points, error / 2))
 
     def _adopt_fittings(self) -> None:
         """Something small that hangs in the air next to the object is part of it, whatever the mask says."""
-        self._adopt(0.035, lambda piece: piece[:, 2].min() > self._low[2] + 0.015 and np.ptp(piece, axis=0).max() < 0.2)
+        self._adopt(
+            0.035, lambda piece: piece[:, 2].min() > self.support + 0.0195 and np.ptp(piece, axis=0).max() < 0.2
+        )
 
     def _adopt(self, within: float, belongs: Callable[[Array], bool | np.bool_]) -> None:
         piece = pieces(self._background, 3 * PITCH)
@@ -147,7 +154,8 @@ class Survey:
         self._views, self.obstacles = views, Obstacles(views, self.points, limits=self._arm.limits)
 
     def _within(self, points: Array) -> Array:
-        return points[in_box(points, self._low, self._high)]
+        points = points[in_box(points, self._low, self._high)]
+        return points[(self.wall or Plane(UP, self.support)).height(points) > 1.5 * PITCH]
 
 
 def _support_height(points: Array, others: Array) -> float:

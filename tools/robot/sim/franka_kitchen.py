@@ -33,6 +33,9 @@ class Task:
         """From the goal, for a `qpos` of our world."""
         return float(np.linalg.norm(package_qpos(qpos)[self.indices] - self.goal))
 
+    def is_done(self, qpos: Array) -> bool:
+        return self.distance(qpos) < self.threshold
+
 
 @cache
 def package_tasks() -> dict[str, Task]:
