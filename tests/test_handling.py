@@ -37,6 +37,16 @@ def test_knows_what_it_holds_and_pours_through_a_spout(tmp_path):
         assert not is_lifted(*saved_world(robot))
 
 
+def test_pours_into_the_sink_where_there_is_one(tmp_path):
+    with Assistant(seed=0) as robot:
+        assert "The 3 balls from the mug are in the sink" in robot.chat("empty the mug into the sink").text
+        model, positions = saved_world(robot)
+        joints = [model.body(i).jntadr[0] for i in range(model.nbody) if "_ball" in model.body(i).name]
+        assert sum(-0.15 < height < -0.1 for height in positions[model.jnt_qposadr[joints] + 2]) == 3
+    with Assistant(vessel(tmp_path, "mug", balls=1)) as robot:
+        assert "I can't see a sink" in robot.chat("empty the mug into the sink").text
+
+
 def test_places_in_a_target(tmp_path):
     with Assistant(vessel(tmp_path, "sponge")) as robot:
         assert "The sponge is in or on the bowl" in robot.chat("put the sponge in the bowl").text

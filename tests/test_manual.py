@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import pytest
@@ -59,11 +59,13 @@ def run(readers_files, tmp_path):
     """Runs a command among a reader's files. The arm is franky-sim and the chat model a stand-in, both on loopback."""
     work = Path(shutil.copytree(readers_files, tmp_path / "reader", symlinks=True), "work")
 
-    def run(line, typed=""):
+    def run(line, code=""):
+        (work / "test_example.py").write_text(code)
         assignments = dict(re.findall(r"^([A-Z_]+)=(\S+) ", line))
-        with stand_in() as model, closing(Server(AHEAD)) as arm:
+        with stand_in() as model, ExitStack() as servers:
             model.script = [calls({"object": "faucet", "action": "turn_on"}), says("Done.")]
-            cell_file(work, tap_scene(work), arm.address)
+            if "cell.toml" in line + code:
+                cell_file(work, tap_scene(work), servers.enter_context(closing(Server(AHEAD))).address)
             environment = os.environ | {
                 "PATH": str(Path(sys.executable).parent),  # so that no viewer opens
                 "BROWSER": shutil.which("true"),
@@ -72,13 +74,14 @@ def run(readers_files, tmp_path):
                 "OPENAI_API_KEY": "unused",
             }
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
             words = shlex.split(line)[len(assignments) :]
             with subprocess.Popen(words, cwd=work, env=environment | assignments, text=True, **pipes) as process:
                 with suppress(subprocess.TimeoutExpired):
-                    process.communicate(typed, timeout=WATCHED if ENDLESS.search(line) else 600)
+                    process.communicate("no\n" * 5 * bool(code), timeout=WATCHED if ENDLESS.search(line) else 600)
                 if interrupted := process.poll() is None:
                     process.send_signal(signal.SIGINT)
-                output = process.communicate()[0]
+                output = process.communicate(timeout=120)[0]
         if interrupted:
             assert ENDLESS.search(line), output
         else:  # with nobody at the keyboard, what needs a person fails, and says so
@@ -86,7 +89,6 @@ def run(readers_files, tmp_path):
             assert "Traceback" not in output
         return output
 
-    run.folder = work
     return run
 
 
@@ -103,8 +105,7 @@ def test_a_command(run, line):
 @pytest.mark.manual
 @pytest.mark.parametrize("code", [pytest.param(code, id=page) for page, code in blocks("python")])
 def test_a_program(run, code):
-    (run.folder / "test_example.py").write_text(code)
-    assert "Error" not in run(f"python {'-m pytest ' * ('pytest' in code)}test_example.py", typed="no\n" * 5)
+    assert "Error" not in run(f"python {'-m pytest ' * ('pytest' in code)}test_example.py", code)
 
 
 @pytest.mark.manual

@@ -28,6 +28,7 @@ AFFORDS: dict[str, tuple[str, ...]] = {
 STATE_AFTER = {"turn_on": "on", "turn_off": "off", "open": "open", "close": "closed"}
 ACTIONS = (*STATE_AFTER, *HANDLING)
 METHODS = ("auto", "cem", "kdap")
+SINK = "sink"  # as a target; as the object of an action, the word means its faucet
 TABLE = ("table", "counter", "countertop", "worktop")
 HUES = {  # degrees round the colour wheel
     "red": (-25, 18),

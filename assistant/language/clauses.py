@@ -44,7 +44,7 @@ class Sentence:
 
 
 def sentences(text: str, commands: Commands) -> Iterator[Sentence]:
-    text = re.sub(r"(?<![\w@])\d[.)](?= )|\bstep \d+ ?[:.]?|^ *[-*\u2022] ", ";", text, flags=re.M)
+    text = re.sub(r"(?<![\w@])\d[.)](?= )|(?<!\S)[a-e]\)(?= )|\bstep \d+ ?[:.]?|^ *[-*\u2022] ", ";", text, flags=re.M)
     text = re.sub(r"\.{2,}", ",", text).replace("before that", "beforehand")
     for sentence in re.findall(r"[^.!?;:\n]+[.!?;:]*", text):
         pieces, clauses, joint = _SPLIT.split(sentence), list[Clause](), ""

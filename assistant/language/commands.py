@@ -88,7 +88,8 @@ class Commands:
             r"^(back )?(on|off)$", r"turn \2", re.sub(rf"^pour( me| us)? ({WATER}|some( \w+)?|a drink)$", "pour", words)
         )
         plain = re.fullmatch(
-            r"(turn|switch|shut) (on|off)|open|close|shut|pick up|lift|grab|grasp|pour|(put|set) (down|back)", words
+            r"(turn|switch|shut) (on|off)|(open|close)( up)?|shut|pick up|lift|grab|grasp|pour|(put|set) (down|back)",
+            words,
         )
         return replace(next(self.readings(f"{words} it")), thing=None) if plain else None
 
@@ -102,7 +103,8 @@ class Commands:
             not marks
             or is_just("subjects", verb)
             or verb.startswith("@")
-            or re.search("([aeiou].*ing|[^e]ed|[^s]s)$", verb)
+            or re.search("([aeiou].*ing|[^e]ed|[^s]s|^done|^for)$", verb)
+            or base_form(verb) != verb
             or has("reporting", verb)
         ):
             return None
@@ -119,9 +121,8 @@ class Commands:
             action = max(scores, key=scores.__getitem__)
             if action != OTHER and scores[action] > LIKELY and affords(name, action):
                 target = marks[1] if len(marks) > 1 and action in ("place", "pour") else None
-                return Command(
-                    action, marks[0], target, sure=scores[action] > SURE and words.split().index(marks[0]) < 4
-                )
+                direct = re.match(rf"\w+( ({_NO_NOUN}|back|open|shut))* {marks[0]}(?! from @)", words)
+                return Command(action, marks[0], target, sure=scores[action] > SURE and bool(direct))
         return None
 
     def plain_verb(self, clause: str) -> str:
@@ -138,7 +139,8 @@ class Commands:
     def _taught_readings(self, clause: str) -> Iterator[Command]:
         for name in self._taught:
             verb, *rest = map(re.escape, name.split("_"))
-            spelled = "[ _]".join([f"(?:{verb}|{verb.removesuffix('e')}ing(?= thing))", *rest])
+            doing = f"{verb.removesuffix('e')}ing"
+            spelled = "[ _]".join([f"(?:{verb}|{doing}(?= thing)|(?<=by ){doing})", *rest])
             for kind in ("on_object", "alone"):
                 for pattern in LANGUAGE["taught"][kind]:
                     pattern = pattern.replace("NAME", spelled).replace("VERB", verb).replace("REST", " ".join(rest))

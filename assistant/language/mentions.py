@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 from assistant.language.wording import WORDS
-from tools.vocabulary import OBJECTS, WHICH, object_named, split_name
+from tools.vocabulary import OBJECTS, SINK, WHICH, object_named, split_name
 
 MARK = r"@\d+"
 WATER = r"@0\d+"  # water itself, which is the faucet's to turn on but a jug's to pour
 _NEAR = "(that is )?(next to|beside|near|by|behind|under|below|above|close to|(in front|(to the )?(left|right)) of)"
 _SMALL_WORDS = r"\w{1,3}|\w*s|this|that|with|from|into|onto|then|over|open|close|shut|turn|pour|pick|please|grab|lift"
 _AMBIGUOUS = r"(door|can|pot|glass|water|valve|dish|tin|sink|mixer)\b"  # a fridge door is no cabinet
+_CONTENTS = rf"{WATER}|(?!({WORDS['determiners']}|course|it|them|yours?|mine)\b)[a-z]+"  # "the can of beans"
 _HELD = r"youre holding|in your (hand|gripper)|you (just )?(picked up|\w+ed|hold)( earlier| before)?|over there"
 
 
@@ -41,6 +42,7 @@ class Mentions:
         text = self._described.sub(r"\1", text)
         text = self._phrase.sub(self._mark, text)
         text = re.sub(rf"({WATER}) (from|at|out of|in|coming (from|out of)) ({MARK})", self._water_of, text)
+        text = re.sub(rf"({MARK}) of ({_CONTENTS})", r"\1", text)
         return re.sub(rf"({MARK})( ({_NEAR} ({MARK}|you|me|the (?!handle)\w+)|(that )?({_HELD})))+", r"\1", text)
 
     def add(self, words: str) -> str:
@@ -81,6 +83,8 @@ class Mentions:
         elif match["det"] == "that " and re.search(r"\b(ensure|sure|it) $", before):
             kept = "that "
         name = noun if noun in self._named else "drawer" if "drawer" in match["part"] else object_named(noun)
+        if noun == SINK and not match["part"] and re.search(r"\b(in|into|inside|down|over) $", before):
+            name = SINK
         side = [] if re.search(r"\b(put|place|move|set) $", before) else [match["side"]]
         self._found.append(" ".join([*(word for word in (*side, *words) if word in WHICH), str(name)]))
         if not match["det"] and (match["plural"] or noun == "drawers"):

@@ -10,7 +10,7 @@ from assistant.language.mentions import MARK, Mentions
 from assistant.language.wording import WORDS, is_just
 from tools.vocabulary import ACTIONS, FITTINGS, ON_A_FAUCET, POURERS, TABLE
 
-_PLACE = rf"\b(in|into|on|onto|over|under|behind) ((the|my|an?) (?P<where>\w+)|{MARK})"
+_PLACE = rf"\b(in|into|inside|on|onto|over|under|behind|down|towards?|through) ((the|my|an?) (?P<where>\w+)|{MARK})"
 _FOR_A_WHILE = r"\b(until|till|for (\w+ ){1,2}(seconds?|secs?|minutes?|mins?)|for \d+\w*)\b"  # it would stay on
 _OPPOSITES = {"turn_on": "turn_off", "open": "close", "pick_up": "place"}
 OPPOSITE = _OPPOSITES | {back: forward for forward, back in _OPPOSITES.items()}
@@ -110,6 +110,8 @@ class Plan:
         """A step said twice over is one, and "open and close the drawer" gives both verbs its object."""
         if self.steps and self.steps[-1].lacks_object and "object" in steps[0].args:
             self.steps[-1] = self.complete(self.steps[-1], steps[0].args["object"])
+        if self.steps and not self.steps[-1].sure and self.steps[-1].args.items() < steps[0].args.items():
+            del self.steps[-1]  # a hint, which this spells out
         said = [(step.tool, step.args) for step in self.steps]
         new, once = (steps[0].tool, steps[0].args), steps[0].args.get("action") in ACTIONS or not steps[0].moves
         if once and len(steps) == 1 and new in (said if rank < 0 else said[-1:]):
@@ -124,7 +126,11 @@ class Plan:
     def retract(self, everything: bool) -> None:
         """The last motion, or all of them."""
         kept = 0 if everything else len(self.steps) - 1
+        dropped = [step.args.get("object") for step in self.steps[kept:] if step.moves]
         self.steps = [step for i, step in enumerate(self.steps) if i < kept or not step.moves]
+        self.mentioned[self._mentioned_before :] = [
+            each for each in self.mentioned[self._mentioned_before :] if each not in dropped
+        ]
 
     def in_order(self) -> list[Step]:
         return sorted(self.steps, key=lambda step: step.rank)
@@ -150,6 +156,8 @@ class Plan:
         name = self._mentions.name(self._mentions[mark])
         on_furniture = {own: word for word, own in ON_A_FAUCET.items()}.get(action, action)
         action = action if affords(name, action) else on_furniture
+        if action == "place" and not (target or "target" in last[0].args or self.steps):  # it is on the table already
+            action = "pick_up"
         if not affords(name, action) or "object" not in last[0].args:
             return []
         kept = {key: value for key, value in last[0].args.items() if key in ("target", "method")}

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from assistant.language.clauses import Clause
+from assistant.language.clauses import EARLIER, LATER, Clause
 from assistant.language.commands import Commands, compiled
 from assistant.language.mentions import MARK, Mentions
 from assistant.language.plan import Plan, Step
@@ -28,7 +28,7 @@ class ClauseSteps:
             or self._of_other_tools(clause, follows)
             or self._from_before(clause, words)
             or self._incomplete(words)
-            or self._shared(clause, trim(words), follows or amending)
+            or self._shared(clause, trim(words), follows or amending, amending)
             or self._hinted(clause, trim(words))
             or self._guessed(clause, words)
         )
@@ -56,18 +56,26 @@ class ClauseSteps:
         command = next(self._commands.readings(words), None) or self._commands.unfinished(trim(words))
         return self._plan.resolve(command) if command else []
 
-    def _shared(self, clause: Clause, words: str, follows: bool) -> list[Step]:
+    def _shared(self, clause: Clause, words: str, follows: bool, amending: bool) -> list[Step]:
         """An object or a place alone, whose verb was said before."""
         plan, cue = (
             self._plan,
-            re.search(r"^(now|next|then)\b|\b(too|as well|also|next|same|likewise|ditto)\b", clause.whole),
+            re.search(r"^(now|next|then|this time)\b|\b(too|as well|also|next|same|likewise|ditto)\b", clause.whole),
         )
         named = re.fullmatch(rf"(({WORDS['likewise']}) )?(?P<thing>{MARK})( (in|into|on) (?P<target>{MARK}))?", words)
         if named and (follows or cue or clause.joint in ("and", "then")):
-            return plan.likewise(named["thing"], named["target"])
+            steps = plan.likewise(named["thing"], named["target"])
+            return [replace(step, sure=step.sure and clause.joint not in (*EARLIER, *LATER)) for step in steps]
+        last = plan.steps[-1].args if follows and plan.steps else {}
         where = compiled("(back )?(on|onto|in|into) TARGET", tail=False).fullmatch(words)
-        if where and plan.holding and not follows and (where["target"].startswith("@") or "table" in words):
-            return self._by_patterns(f"put it in {where['target']}")
+        if where and (where["target"].startswith("@") or "table" in words):
+            if amending and last.get("action") in ("place", "pour") and "object" in last:
+                thing = self._mentions.add(last["object"])
+                return self._by_patterns(f"{last['action']} {thing} in {where['target']}")
+            if plan.holding and not follows:
+                return self._by_patterns(f"put it in {where['target']}")
+        if last and clause.joint in ("and", "then") and re.fullmatch("(back )?(in|out)|back (down|up)", words):
+            return self._by_patterns(f"have it {words.removeprefix('back ')}")
         return []
 
     def _hinted(self, clause: Clause, words: str) -> list[Step]:

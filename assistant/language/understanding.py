@@ -23,6 +23,7 @@ REPLIES = LANGUAGE["replies"]
 MOST_STEPS = 10
 _PUT_OFF = 0.5  # the rank of a "before you X" until the rest of its sentence is read
 _HELP = f"{REPLIES['identity']} {REPLIES['abilities']}"
+_PREPARING = re.compile(WORDS["preparing"].replace("KNOWN", MARK))
 _SUBJECT = re.compile(rf"({WORDS['subjects']})\b".replace("KNOWN", MARK))
 
 
@@ -129,6 +130,9 @@ class _Reader:
                 mood = "listed" if mood == "narrated" and joint == "," and self._narrates(clauses[i - 1]) else "free"
             rank = _rank(clause) or rank
             hedged |= joint == "and" and main > 0 and is_just("threats", clause.whole)
+            if i + 1 < len(clauses) and clauses[i + 1].joint == "and" and _PREPARING.fullmatch(clause.core):
+                plan.notice(clause.whole)
+                continue
             self._context.append(f"{joint} {clause.whole}" * (joint not in EXCLUDING or not main))
             hedged = (hedged and joint not in ("so", "but")) or (has("hedges", clause.core) and not _is_remark(clause))
             if self._amends(clause):
@@ -162,7 +166,8 @@ class _Reader:
             else:
                 hedged |= joint in EARLIER and bool(clause.core)
                 aside |= main > 0 and joint in (",", "or") and _is_aside(clause)
-                self._doubt_if_renamed(clause)
+                if joint not in EXCLUDING:
+                    self._doubt_if_renamed(clause)
                 mood = "told" if has("reporting", clause.core) else self._after_remark(clause, mood, main)
             plan.notice(clause.whole)
         self._context.append(re.sub(r".*?([.!?;:]?)$", r"\1", sentence.text, count=1))
@@ -209,7 +214,7 @@ class _Reader:
     def _narrates(self, clause: Clause) -> bool:
         """As "I open the drawer, ..." or "did you open the drawer, ..." do, so that the list may go on."""
         words = clause.whole.split()
-        tails = (" ".join(words[i:]) for i in range(1, min(len(words), 6)))
+        tails = (" ".join(words[i:]) for i in range(1, min(len(words), 6)) if "@" not in words[i])
         commands = (next(self._commands.readings(tail), None) for tail in tails)
         return not has("negation", clause.whole) and any(
             each and (each.thing or "").startswith("@") for each in commands
@@ -240,12 +245,15 @@ class _Reader:
         adds = re.search(r"\b(also|too|as well|first|beforehand)\b", clause.whole) or clause.joint == "then" or rank
         if self._amending and not adds and steps[0].moves:
             self._plan.retract(everything=bool(re.search(r"\b(only|just)\b", clause.whole)))
+        undecided = self._amending and clause.joint == "then"  # "wave, no, then go home"
         self._amending = None if steps[0].moves else self._amending
         follows_gap = self._gap or (self._reading.left_out and clause.joint in ("and", "then"))
         told_of = re.match(r"you (?!can|may|should|must|need|have)", clause.whole) and re.search(
             r"\b(too \w+|so|very|\w+ly|well|better|like)\b", clause.whole
         )
-        self._plan.add([replace(step, sure=step.sure and not (follows_gap or told_of)) for step in steps], rank)
+        self._plan.add(
+            [replace(step, sure=step.sure and not (follows_gap or told_of or undecided)) for step in steps], rank
+        )
 
     def _decline(self) -> None:
         self._plan.steps = [step for step in self._plan.steps if not step.moves]

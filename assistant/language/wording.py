@@ -29,6 +29,8 @@ _IRREGULAR = {
     "held": "hold",
     "slid": "slide",
     "gave": "give",
+    "left": "leave",
+    "kept": "keep",
 }
 
 

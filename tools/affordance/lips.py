@@ -12,9 +12,11 @@ from tools.geometry.pose import UP, Array, exp, frame, pose, unit
 SECTORS = 24
 STANDS_OFF = 0.015  # m outside the body: a handle or a spout
 
+Mouth = tuple[Array, float]  # its centre (3,) and radius
 
-def opening(points: Array) -> tuple[Array, float] | None:
-    """The centre (3,) and radius of a vessel's mouth; None if its top is closed."""
+
+def opening(points: Array) -> Mouth | None:
+    """None if the vessel's top is closed."""
     top = np.quantile(points[:, 2], 0.99)
     centre, radius = fit_circle(points[points[:, 2] > top - 0.006, :2])
     over_middle = points[np.linalg.norm(points[:, :2] - centre, axis=1) < 0.3 * radius, 2]

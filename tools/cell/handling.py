@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from tools.affordance.basin import find_basin
 from tools.affordance.learner import InOrder
-from tools.affordance.lips import find_lips, opening
+from tools.affordance.lips import Mouth, find_lips, opening
 from tools.affordance.subparts import Proposals, SubpartSearch
 from tools.cell.errand import Errand, Order
 from tools.cell.pictures import chances_picture
-from tools.cell.workplace import Workplace
+from tools.cell.workplace import NotFound, Workplace
 from tools.errors import GaveUp
 from tools.events import Picture, Status
 from tools.geometry.pose import Array, pose, transform
@@ -25,6 +26,7 @@ from tools.skills.pour import Pour
 from tools.skills.put_down import NEAR_ENOUGH, put_down, resting_poses, spots_for
 from tools.skills.shown import shown
 from tools.skills.survey import Survey
+from tools.vocabulary import SINK
 
 GRASPS_WEIGHED = 14  # for what they would allow afterwards, before any grasp will do
 
@@ -46,7 +48,7 @@ class Handling(Errand):
             self.clear_away()
             self._seen, self._carrier.chosen_by = place.survey(self._name, which=order.which)[1], order.which
         points = self._seen.points if self._seen else place.points_of(self._name)
-        target = (order.target, place.points_of(order.target, order.target_which)) if order.target else None
+        target, mouth = self._find_target(order.target) if order.target else (None, None)
         self.judge = place.referee.judge(self._name, order.action, points, target)
         self.loop = place.attempt_loop(self.judge)
         self._grasps = self._search("pick_up")
@@ -60,7 +62,15 @@ class Handling(Errand):
         elif order.action == "place":
             self._place(self.judge, target[1] if target else None)
         elif target:
-            self._pour(self.judge, target[1])
+            self._pour(self.judge, mouth)
+
+    def _find_target(self, name: str) -> tuple[tuple[str, Array], Mouth | None]:
+        if name != SINK:
+            points = self.place.points_of(name, self.order.target_which)
+            return (name, points), opening(points)
+        if not (basin := find_basin(self.place.clear_view())):
+            raise NotFound(name)
+        return (name, basin[0]), basin[1]
 
     def _grasp(self, usable: Usable | None = None) -> bool:
         """Try until it hangs in the hand. A grasp that is `usable` is preferred."""
@@ -113,10 +123,10 @@ class Handling(Errand):
             if not self._carrier.held or self.attempts >= 3:
                 return
 
-    def _pour(self, judge: Judge, target: Array) -> None:
+    def _pour(self, judge: Judge, mouth: Mouth | None) -> None:
         if judge.remarks().get("balls") == 0:
             raise GaveUp("it is empty")
-        if (mouth := opening(target)) is None:
+        if mouth is None:
             raise GaveUp(f"I see no opening in the {self.order.target}")
         skill, lips, regrasps = Pour(self._carrier, mouth), self._search("pour"), 0
         guess = SubpartSearch(shown("pour").subpart, self.place.rng, lambda *_: [], None)

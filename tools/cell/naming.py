@@ -14,13 +14,13 @@ from tools.geometry.pose import Mask
 from tools.perception.choosing import choose
 from tools.perception.mounted import control_at
 from tools.perception.sighting import Sighting, check_click
-from tools.vocabulary import OBJECTS
+from tools.vocabulary import OBJECTS, SINK
 
 BY_CLICK = 'Show it to me by a click, under "Teach" on the page, and name it.'
 
 
 def is_known(place: Workplace, name: str) -> bool:
-    return name in OBJECTS or name in place.names.all()
+    return name in (*OBJECTS, SINK, *place.names.all())
 
 
 def find_unknown(place: Workplace, name: str, which: Sequence[str]) -> tuple[Observation, Sighting]:

@@ -13,6 +13,7 @@ from tools.vocabulary import (
     METHODS,
     OBJECTS,
     ON_A_FAUCET,
+    SINK,
     TABLE,
     VESSELS,
     known_action,
@@ -54,12 +55,15 @@ def check_order(asked: Order, place: Workplace) -> Order:
         raise UnknownName(f"method for {action}:" if asked.method in METHODS else "method", asked.method, methods)
     on_table = not asked.target or plain(asked.target) in TABLE
     target, target_which = (None, ()) if on_table else split_name(str(asked.target), names)
+    target = SINK if plain(asked.target or "") == SINK else target
     if action == "pour":
         target = "bowl" if not asked.target and name != "bowl" else target
         if not target or (target in OBJECTS and target not in VESSELS):
-            raise BadInput(f"I pour only into one of: {', '.join(other for other in VESSELS if other != name)}.")
+            raise BadInput(
+                f"I pour only into one of: {', '.join(other for other in (*VESSELS, SINK) if other != name)}."
+            )
     if (target, target_which) == (name, which):
         raise BadInput(f"The target must be another object than the {name}.")
-    if target == "faucet":
+    if action == "place" and target in ("faucet", SINK):
         raise BadInput("I can't put anything on the faucet or in the sink.")
     return replace(asked, object=name, action=action, target=target, which=which, target_which=target_which)

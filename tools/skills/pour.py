@@ -3,6 +3,7 @@
 import numpy as np
 
 from tools.affordance.learner import Touch
+from tools.affordance.lips import Mouth
 from tools.geometry.pose import UP, Array, exp, frame, pose
 from tools.motion.paths import has_room
 from tools.skills.carry import Carrier, Delivery, plan_carry
@@ -16,9 +17,9 @@ CLEAR_OF_FINGERS = 0.035  # m
 
 
 class Pour:
-    """A contact is a lip's frame on the object. `mouth` is the receiving vessel's centre (3,) and radius."""
+    """A contact is a lip's frame on the object. `mouth` is the receiving vessel's."""
 
-    def __init__(self, carrier: Carrier, mouth: tuple[Array, float]) -> None:
+    def __init__(self, carrier: Carrier, mouth: Mouth) -> None:
         self._carrier, self._arm, self._mouth = carrier, carrier.arm, mouth
 
     def plan(self, contact: Array) -> Delivery | None:

@@ -14,7 +14,9 @@ from assistant.bench.figures import Figure, at_most
 from assistant.bench.meters import timed
 
 PAGE_START = "start to a usable page, over a bare Gradio chat"
-BARE_CHAT = "import gradio; gradio.ChatInterface(lambda text, history: text, analytics_enabled=False).launch()"
+BARE_CHAT = """import signal, gradio
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+gradio.ChatInterface(lambda text, history: text, analytics_enabled=False).launch()"""
 
 
 def command_start(rounds: int) -> list[Figure]:

@@ -13,6 +13,8 @@ from tools.robot.sim.world import Placed
 CLEAR = 0.05  # m
 AT_REST = 0.02  # m/s
 UPRIGHT = np.cos(np.radians(45))
+BASIN = Placed("sink", -2, [], None, [])  # whatever of the room lies between the counter and the floor
+_ASIDE = 1e-4 * np.array([(3, 1, 0), (-1, -2, 0)])  # m
 _SIGNS = np.array(list(product((-1, 1), repeat=3)))
 
 
@@ -60,12 +62,14 @@ class _LooseJudge(TrueJudge):
         while (gap := mujoco.mj_ray(self._model, data, point - UP * drop, -UP, None, True, own, geom)) >= 0:
             root, drop = self._model.body_rootid[self._model.geom_bodyid[geom[0]]], drop + gap + 1e-4
             if root not in (own, self._model.body("link0").id, *self._balls):
-                return int(root), drop
+                sunk = root == self._model.body("room").id and -0.5 < point[2] - drop < -0.02
+                return BASIN.body if sunk else int(root), drop
         return 0, np.inf
 
     def _holder(self, ball: int) -> int:
-        """What a ball lies on or in."""
-        return self._below(self._simulator.data, self._simulator.data.xpos[ball], ball)[0]
+        """What a ball lies on or in. One ray alone may slip through a seam."""
+        data = self._simulator.data
+        return min((self._below(data, data.xpos[ball] + aside, ball) for aside in _ASIDE), key=lambda hit: hit[1])[0]
 
     def _rests(self, body: int) -> bool:
         return bool(np.linalg.norm(self._simulator.data.qvel[self._model.body_dofadr[body] :][:3]) < AT_REST)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tools.geometry.pose import Array, unit
 from tools.robot.sim.catalogue import OBJECTS
-from tools.robot.sim.loose import LiftJudge, PlaceJudge, PourJudge, TrueJudge, corners
+from tools.robot.sim.loose import BASIN, LiftJudge, PlaceJudge, PourJudge, TrueJudge, corners
 from tools.robot.sim.simulator import Simulator
 from tools.robot.sim.world import Placed
 
@@ -32,6 +32,7 @@ class SimulatorReferee:
         if action not in LOOSE_JUDGES:
             return self._joint_judge(name, action, points)
         item, receiver = self._object_at(name, points), self._object_at(*target) if target else None
+        receiver = BASIN if target and target[0] == BASIN.name else receiver
         if action == "place" and target and receiver and receiver.is_room:
             return PlaceJudge(self._simulator, item, receiver, spot=target[1])
         return LOOSE_JUDGES[action](self._simulator, item, receiver if receiver or not target else NOWHERE)
