@@ -111,7 +111,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     practise.add_argument("--json", action="store_true", help="print the result as JSON")
     bench = commands.add_parser("bench", parents=[shared, many], help="measure the published figures")
-    bench.add_argument("suite", metavar="SUITE", help="faucets, paper, kdap, scale, seeing, chat or real")
+    bench.add_argument(
+        "suite", metavar="SUITE", help="faucets, paper, kdap, seeing, chat, real, kitchen, scale or speed"
+    )
     bench.add_argument("--requests", type=Path, metavar="FILE", help="for chat: labelled requests of your own")
     bench.add_argument("--scenes", type=Path, metavar="FOLDER", help="scene files with faucets or vessels of your own")
     bench.add_argument("--full", action="store_true", help="at the size of the published figures")

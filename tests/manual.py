@@ -38,6 +38,7 @@ def write_readers_files(folder):
     np.save(folder / "tip.npy", np.c_[lift / 3, 0 * lift, 0 * lift, lift, np.tile((1, 0, 0, 0), (50, 1))])
     (folder / "my_tap.xml").write_text(TAP.format(joint="").replace("lever", "handle"))
     (folder / "my_tap.toml").write_text(dict(blocks("toml"))["scenes.md"])
+    (folder / "my_mug.toml").write_text('[[object]]\nmodel = "mug"\npos = [0.5, 0, 0]')
     (folder / "examples").symlink_to(ROOT / "examples")
     (folder.parent / "my_package").mkdir()
     (folder.parent / "my_package" / "arms.py").write_text(

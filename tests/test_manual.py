@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from assistant.bench.stand_in import calls, says, stand_in
+from assistant.cli import _parser as parser
 from tests.manual import PAGES, ROOT, blocks, commands, write_readers_files
 from tests.test_franka import AHEAD, Server
 from tests.worlds import SHARED, cell_file, tap_scene
@@ -99,7 +100,10 @@ def test_a_command(run, line):
         pytest.skip("../shared/data is absent")
     if "benchmarks.dmp" in line:
         pytest.importorskip("movement_primitives")
-    assert "affordant: " not in run(line)
+    if "--cluster" in line:  # it names a reader's machines; test_scale.py joins a cluster on loopback
+        assert parser().parse_args(shlex.split(line)[1:]).cluster
+    else:
+        assert "affordant: " not in run(line)
 
 
 @pytest.mark.manual

@@ -1,9 +1,11 @@
 """A request beside the paper's pipeline, and an attempt beside its physics and frames."""
 
+import os
 import tempfile
 import time
 from collections.abc import Sequence
 from functools import partial
+from unittest.mock import patch
 
 import mujoco
 import numpy as np
@@ -87,5 +89,6 @@ def _paper(seed: int, iterations: int) -> float:
         masking, _ = timed(partial(sam.outline, np.asarray(robot.snapshot()), box))
         began: list[float] = []
         robot.on_event = lambda event: began.append(time.perf_counter()) if isinstance(event, Picture) else None
-        robot.call("practise", object="faucet", action="turn_on", iterations=iterations)
+        with patch.dict(os.environ, AFFORDANT_WORKERS="1"):
+            robot.call("practise", object="faucet", action="turn_on", iterations=iterations)
         return masking + (time.perf_counter() - began[0]) * ITERATIONS / iterations
