@@ -155,6 +155,16 @@ def hub():
         server.shutdown()
 
 
+@pytest.fixture
+def only_hub(hub, tmp_path, monkeypatch):
+    """For this process, with an empty cache."""
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}")
+    monkeypatch.setattr(constants, "ENDPOINT", hub.url)
+    monkeypatch.setattr(file_download.time, "sleep", lambda seconds: None)  # between its retries
+    return hub
+
+
 def test_a_killed_renderer_is_replaced_and_the_action_goes_on(tmp_path):
     killed = []
 
@@ -267,14 +277,17 @@ def test_a_write_that_fails_after_the_arm_has_moved_does_not_say_that_it_has_not
         assert result["moved"] and robot.conversation.entries()[-1].text.endswith("choose another folder.")
 
 
-def test_a_disk_with_no_room_even_for_output_or_a_temporary_file_is_told_in_one_line(tmp_path, home):
+def test_a_disk_with_no_room_even_for_output_or_a_temporary_file_is_told_in_one_line(
+    tmp_path, home, monkeypatch, capsys
+):
     with open("/dev/full", "w") as full:
         done = subprocess.run([COMMAND, "history"], stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 1 and re.fullmatch(r"affordant: .*No space left on device\n", done.stderr)
-    scene = tap_scene(tmp_path)
+    scene = str(tap_scene(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", None)  # as at a program's start
     with disk_full_at(0):
-        done = subprocess.run([COMMAND, "--scene", scene, "ask", "turn on the faucet"], capture_output=True, text=True)
-    assert done.returncode == 1 and re.fullmatch(r"affordant: .*Free some space, or set TMPDIR\.\n", done.stderr)
+        assert main(["--scene", scene, "ask", "turn on the faucet"]) == 1
+    assert re.fullmatch(r"affordant: .*Free some space, or set TMPDIR\.\n", capsys.readouterr().err)
 
 
 def test_a_read_only_home_is_told_beside_the_outcome_and_can_still_be_read(tmp_path, home, capsys):
@@ -288,15 +301,11 @@ def test_a_read_only_home_is_told_beside_the_outcome_and_can_still_be_read(tmp_p
     assert contents(home) == before
 
 
-def test_a_cut_download_is_told_and_never_taken_for_the_model(tmp_path, hub, monkeypatch):
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", hub.url + "/{repo_id}/resolve/{revision}/{filename}")
-    monkeypatch.setattr(constants, "ENDPOINT", hub.url)
-    monkeypatch.setattr(file_download.time, "sleep", lambda seconds: None)  # between its retries
+def test_a_cut_download_is_told_and_never_taken_for_the_model(tmp_path, only_hub):
     with pytest.raises(SetupError, match=r"^Can't download the model some/model[^\n]*$"):
         model_folder("some/model", print)
     assert not list(tmp_path.rglob("*.safetensors"))
-    hub.cut = False
+    only_hub.cut = False
     weights = Path(model_folder("some/model", print), "model.safetensors")
     assert weights.read_bytes() == WEIGHTS
     weights.write_bytes(WEIGHTS[:9000])  # as when the cache's copy to another machine is cut
@@ -304,12 +313,11 @@ def test_a_cut_download_is_told_and_never_taken_for_the_model(tmp_path, hub, mon
         model_folder("some/model", print)
 
 
-def test_the_command_tells_a_cut_download_in_one_line(tmp_path, hub):
-    elsewhere = {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": str(tmp_path / "models")}
-    with started("--scene", tap_scene(tmp_path), "ask", "turn on the faucet", **elsewhere) as command:
-        said, errors = command.communicate()
-    assert command.returncode == 1 and not said and "Traceback" not in errors
-    assert errors.splitlines()[-1].startswith("affordant: Can't download the model facebook/dinov2-small")
+def test_the_command_tells_a_cut_download_in_one_line(tmp_path, only_hub, monkeypatch, capsys):
+    monkeypatch.setattr("tools.perception.eyes._loaded", [])
+    assert main(["--scene", str(tap_scene(tmp_path)), "ask", "turn on the faucet"]) == 1
+    told = capsys.readouterr()
+    assert not told.out and told.err.splitlines()[-1].startswith(f"affordant: Can't download the model {MODEL}")
 
 
 @pytest.mark.parametrize("second_step", [False, True])

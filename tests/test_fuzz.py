@@ -323,6 +323,7 @@ BOMBS = {
         read_photo,
         "points",
     ),
+    "fields.pcd": (PICTURES["p.pcd"].replace(b"COUNT 1", b"COUNT 99999999999"), read_photo, "values a point"),
     "rows.csv": (b"1,2,3\n" * 1_100_000, read_recording, "500,000 rows"),
     "columns.csv": ((b"1," * 2000 + b"\n") * 2, read_recording, "1,000 columns"),
     "rows.npy": (npy(np.zeros((500_001, 3), np.int8)), read_recording, "500,000 rows"),

@@ -16,7 +16,7 @@ from tools.storage import replacing
 
 MAX_PIXELS, MAX_BYTES = 64_000_000, 50_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "HEIF", "AVIF")
-MAX_POINTS = 5_000_000  # of a cloud
+MAX_POINTS, MAX_FIELDS = 5_000_000, 1000  # of a cloud
 SMALLEST = 32  # px
 NARROWEST = 10  # the long side over the short one
 
@@ -93,7 +93,11 @@ def _colours_of_cloud(path: Path) -> Image.Image:
 
 def _check_unpacked_size(path: Path) -> None:
     header, compressed, rest = path.read_bytes().partition(b"binary_compressed")
-    points = max(map(int, re.findall(rb"POINTS\s+(\d+)", header[:10_000])), default=0)
+    lines = header.partition(b"\nDATA")[0]
+    points, fields = (
+        sum(map(int, re.findall(rb"\d+", b" ".join(re.findall(rb"(?im)^[ \t]*%b\b.*" % key, lines)))))
+        for key in (b"POINTS", b"COUNT")
+    )
     unpacked = int.from_bytes(rest.partition(b"\n")[2][4:8], "little") if compressed else 0
-    if points > MAX_POINTS or unpacked > 64 * MAX_POINTS:
-        raise ValueError(f"it has over {MAX_POINTS:,} points.")
+    if points > MAX_POINTS or fields > MAX_FIELDS or unpacked > 64 * MAX_POINTS:
+        raise ValueError(f"it has over {MAX_POINTS:,} points, or {MAX_FIELDS:,} values a point.")
