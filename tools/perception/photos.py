@@ -1,5 +1,6 @@
 """Reads pictures as phones and cameras save them, and writes ours."""
 
+import logging
 import re
 import warnings
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "HEIF", "AVIF")
 MAX_POINTS, MAX_FIELDS = 5_000_000, 1000  # of a cloud
 SMALLEST = 32  # px
 NARROWEST = 10  # the long side over the short one
+
+logging.getLogger("PIL").addHandler(logging.NullHandler())  # or it prints what our error then says
 
 Photo = str | Path | Image.Image
 
