@@ -2,9 +2,10 @@
 
 import io
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from itertools import chain
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
@@ -33,10 +34,12 @@ def film(record: Record, path: Path) -> None:
             writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*CODECS[suffix]), RATE, first.size)
             if not writer.isOpened():
                 raise SetupError(f"This build of OpenCV can't write {suffix}. Try .gif.")
-            written = 0
-            for frame in chain([first], frames):
-                writer.write(np.asarray(frame)[..., ::-1].copy())
-                written += 1
+            frame, written = cast(Image.Image | None, first), 0
+            with ThreadPoolExecutor(1) as drawing:  # the next frame, while this one is encoded
+                while frame:
+                    following = drawing.submit(next, frames, None)
+                    writer.write(np.asarray(frame)[..., ::-1].copy())
+                    frame, written = following.result(), written + 1
             writer.release()
             if sum(iter(cv2.VideoCapture(str(path)).grab, False)) < written:  # OpenCV tells of no failed write
                 raise OSError("the video was cut short, as on a full disk")

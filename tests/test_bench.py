@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
 
+from assistant import Assistant
 from assistant.bench.figures import mean, share
+from assistant.bench.speed.inputs import Maker
+from assistant.bench.speed.pipeline import _request
 from assistant.bench.trials import Trial, run_in_order
 from assistant.bench.variations import vary
+from assistant.history_command import everything_in
 from tests.worlds import tap_scene
 from tools.robot.sim.scene_file import load_scene
 
@@ -23,3 +27,14 @@ def test_a_mirrored_tap_has_its_lever_and_its_swing_on_the_other_side(tmp_path):
 def test_a_goal_that_held_already_is_no_success(tmp_path):
     runs = run_in_order([Trial(str(tap_scene(tmp_path)), actions=("turn_off", "turn_on"))])
     assert [(run.success, run.claimed) for run in runs] == [(False, False), (True, True)]
+
+
+def test_the_speed_suite_finds_the_bare_part_of_each_stage_and_fills_a_home(tmp_path):
+    stages = _request(seed=1)[1]
+    for whole, bare in np.diff([stages[name] for name in ("found", "moving", "judged")], axis=0):
+        assert 0 < bare < whole
+    made = Maker(1).inputs(tmp_path / "large", attempts=30, conversations=3, rows=50, pixels=0.1)
+    with Assistant("faucet", home=made.home) as robot:
+        assert robot.remembered()["attempts"][0]["attempts"] == 30
+        assert [len(talk["records"]) for talk in everything_in(robot.history)] == [1, 1, 1]
+        assert robot.call("teach", action="wave", file=made.demonstration).result["success"]

@@ -37,6 +37,8 @@ def serve() -> None:
     def render(camera: str, qpos: Any, rgba: Any, as_ids: bool) -> tuple[Any, Any]:
         flag = mujoco.mjtRndFlag
         scene.flags[flag.mjRND_SEGMENT] = scene.flags[flag.mjRND_IDCOLOR] = as_ids
+        # Without a GPU, shadows take three quarters of a frame's time. The finder has to cope with them.
+        scene.flags[flag.mjRND_SHADOW] = camera == "fixed" and not as_ids
         data.qpos, model.geom_rgba = qpos, rgba
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
