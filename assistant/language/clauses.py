@@ -15,7 +15,7 @@ EXCLUDING = ("without", "instead of", "rather than")
 REASONS = ("so that", "because", "cause", "cuz", "cos", "since", "while", "except", *EXCLUDING)
 _JOINTS = "|".join((*EARLIER, *LATER, *REASONS, "and", "then", "but", "though", "so", "or", "nor"))
 _SPLIT = re.compile(
-    rf"(,|\(|\)|\*| - |->|--|[\u2013\u2014\u2192&+]|(?<!be )(?<!ever )\b(?:{_JOINTS})\b(?! more| again| that\b))"
+    rf"(,|\(|\)|\*| - |-?>|--|[\u2013\u2014\u2192&+]|(?<!be )(?<!ever )\b(?:{_JOINTS})\b(?! more| again| that\b))"
 )
 _ASKS_ANEW = (
     r" (?=(?:can|could|would|will) you \w|please (?:turn|open|close|shut|pick|put|pour)"

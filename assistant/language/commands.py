@@ -10,7 +10,7 @@ from typing import Any
 from assistant.language.encoder import OTHER, guesser
 from assistant.language.mentions import MARK, WATER, Mentions
 from assistant.language.wording import WORDS, base_form, has, is_just, without_closers
-from assistant.prompts import LANGUAGE
+from assistant.prompts import COMMANDS, LANGUAGE
 from tools.errors import SetupError
 from tools.vocabulary import ACTIONS, AFFORDS, FITTINGS, ON_A_FAUCET, TABLE
 
@@ -18,6 +18,12 @@ SURE, LIKELY = 0.62, 0.35  # of the encoder's score: enough to act, and enough t
 _PRONOUN = rf"(?:{WORDS['pronouns']})(?= |$)"
 _NO_NOUN = "on|off|up|down|out|in|to|for|me|you|yourself|and|or|of|is|some"
 _STRANGE = rf"(?:(?:{WORDS['determiners']}) )?(?!(?:{_NO_NOUN})\b)\w+(?: \w+){{0,2}}?"
+_VERBS = {
+    example.split()[0]
+    for classes in COMMANDS.values()
+    for listed in classes.values()
+    for example in re.split("; |\n", listed.strip())
+}
 _TAIL = rf"(?P<tail> (?:{WORDS['tails']}|{WORDS['closers']})\b.*)?".replace("KNOWN", MARK)
 
 
@@ -93,8 +99,11 @@ class Commands:
         )
         return replace(next(self.readings(f"{words} it")), thing=None) if plain else None
 
-    def guess(self, clause: str, topic: str | None) -> Command | None:
-        """By the encoder, for an imperative that no pattern knows. `topic` is the mark of what "it" would be."""
+    def guess(self, clause: str, topic: str | None, asks: bool) -> Command | None:
+        """By the encoder, for an imperative that no pattern knows. `topic` is the mark of what "it" would be.
+
+        Unless the clause `asks`, a first word that no example begins with may be no verb at all.
+        """
         words, marks = without_closers(clause), re.findall(MARK, clause)
         verb = words.split()[0]
         if "it" in words.split()[1:2] and topic:
@@ -105,6 +114,7 @@ class Commands:
             or verb.startswith("@")
             or re.search("([aeiou].*ing|[^e]ed|[^s]s|^done|^for)$", verb)
             or base_form(verb) != verb
+            or re.match("let (me|us) (?!see|in)", words)
             or has("reporting", verb)
         ):
             return None
@@ -122,7 +132,8 @@ class Commands:
             if action != OTHER and scores[action] > LIKELY and affords(name, action):
                 target = marks[1] if len(marks) > 1 and action in ("place", "pour") else None
                 direct = re.match(rf"\w+( ({_NO_NOUN}|back|open|shut))* {marks[0]}(?! from @)", words)
-                return Command(action, marks[0], target, sure=scores[action] > SURE and bool(direct))
+                sure = scores[action] > SURE and bool(direct) and (asks or verb in _VERBS)
+                return Command(action, marks[0], target, sure)
         return None
 
     def plain_verb(self, clause: str) -> str:

@@ -10,6 +10,7 @@ from assistant.language.plan import Plan, Step
 from assistant.language.questions import other_tool
 from assistant.language.wording import WORDS, has, is_just, trim, without_closers
 from assistant.prompts import LANGUAGE
+from tools.vocabulary import FITTINGS
 
 AMENDS = re.compile(rf"(({WORDS['corrections']}|no(?! more| need| \w+ing)|wait) )+")
 _TIMES = {"twice": 2, "two times": 2, "2 times": 2, "thrice": 3, "three times": 3, "3 times": 3}
@@ -24,7 +25,8 @@ class ClauseSteps:
         lead = AMENDS.match(clause.core) or re.match("beforehand ", clause.core)
         words = trim(clause.core[lead.end() :]) if lead else clause.core
         steps = (
-            self._by_patterns(words)
+            self._put_inside(words)
+            or self._by_patterns(words)
             or self._of_other_tools(clause, follows)
             or self._from_before(clause, words)
             or self._incomplete(words)
@@ -37,6 +39,12 @@ class ClauseSteps:
     def _by_patterns(self, words: str) -> list[Step]:
         readings = (self._plan.resolve(command, strictly=True) for command in self._commands.readings(words))
         return next(filter(None, readings), [])
+
+    def _put_inside(self, words: str) -> list[Step]:
+        """With something in the hand, "put it in" is not about the drawer."""
+        put = re.fullmatch(rf"(put|place|pop|stick) (it|{MARK}) (in|inside)( there)?", without_closers(words))
+        steps = self._by_patterns(f"put {put[2]} in that") if put and (put[2] != "it" or self._plan.holding) else []
+        return [replace(step, sure=step.args.get("target") in (*FITTINGS, "bowl")) for step in steps]
 
     def _of_other_tools(self, clause: Clause, follows: bool) -> list[Step]:
         if clause.core == "let go" and follows and self._plan.steps[-1].args.get("action") == "place":
@@ -74,6 +82,12 @@ class ClauseSteps:
                 return self._by_patterns(f"{last['action']} {thing} in {where['target']}")
             if plan.holding and not follows:
                 return self._by_patterns(f"put it in {where['target']}")
+        if (
+            last
+            and clause.joint in ("and", "then")
+            and re.match(rf"{MARK} (turned|switched|opened|closed|shut)", words)
+        ):
+            return self._by_patterns(f"have {words}")  # "I'd like the jug emptied and the tap turned on"
         if last and clause.joint in ("and", "then") and re.fullmatch("(back )?(in|out)|back (down|up)", words):
             return self._by_patterns(f"have it {words.removeprefix('back ')}")
         return []
@@ -91,5 +105,5 @@ class ClauseSteps:
         if not (self._guessing and words) or has("negation", clause.core) or is_just("sparing", words):
             return []
         known = filter(self._mentions.is_known, self._plan.mentioned[-1:])
-        command = self._commands.guess(words, next(map(self._mentions.add, known), None))
+        command = self._commands.guess(words, next(map(self._mentions.add, known), None), clause.asks)
         return self._plan.resolve(command) if command else []

@@ -169,7 +169,7 @@ class _Reader:
                 if joint not in EXCLUDING:
                     self._doubt_if_renamed(clause)
                 mood = "told" if has("reporting", clause.core) else self._after_remark(clause, mood, main)
-            plan.notice(clause.whole)
+            plan.notice(re.sub(rf"\bnot {MARK}", "", clause.whole))
         self._context.append(re.sub(r".*?([.!?;:]?)$", r"\1", sentence.text, count=1))
         self._quoting = sentence.text.endswith(":") and (mood == "told" or hedged)
         self._settle(sentence, first, hedged or not main)
@@ -182,7 +182,7 @@ class _Reader:
             self._reading.reply = REPLIES["not_now"]
             new, self._gap = [step for step in new if not step.moves], True
         elif sentence.text.endswith("?") and not (
-            asks or re.search(r"\b(please|ok|okay|you|more|again)\W*$", sentence.text)
+            asks or re.search(r"\b(please|ok|okay|you|for me|more|again)\W*$", sentence.text)
         ):
             new = [replace(step, sure=False) for step in new]
         last = [replace(step, rank=0) for step in new if step.rank == _PUT_OFF]
