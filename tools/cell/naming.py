@@ -13,9 +13,11 @@ from tools.geometry.camera import Observation
 from tools.geometry.pose import Mask
 from tools.perception.choosing import choose
 from tools.perception.mounted import control_at
+from tools.perception.regions import REACH
 from tools.perception.sighting import Sighting, check_click
 from tools.vocabulary import OBJECTS, SINK
 
+LARGEST_FLUSH = 0.4  # m; more is the counter or the wall itself
 BY_CLICK = 'Show it to me by a click, under "Teach" on the page, and name it.'
 
 
@@ -54,7 +56,9 @@ def learn_name(
     place: Workplace, name: str, view: Observation, masks: Sequence[Mask], click: Sequence[float] | None = None
 ) -> Result:
     """Once moved, it is looked for among a frame's regions, so it is stored as the one most like one of `masks`."""
-    if (region := _region_like(masks, place.eyes.finder.regions_of(view).masks, click)) is None:
+    region = _region_like(masks, place.eyes.finder.regions_of(view).masks, click)
+    region = _flush_thing(view, masks) if region is None else region
+    if region is None:
         raise BadInput("I see no object there that stands out from its surroundings, within my reach.")
     return _remember(place, name, view, region)
 
@@ -76,3 +80,16 @@ def _region_like(outlines: Sequence[Mask], regions: Sequence[Mask], click: Seque
     if fits.max(initial=0) < 0.3:
         return None
     return max(compress(regions, fits > 0.8 * fits.max()), key=np.count_nonzero)
+
+
+def _flush_thing(view: Observation, outlines: Sequence[Mask]) -> Mask | None:
+    """Depth makes no region of a hob's plate or a mat, so the largest outline that could be one is taken as it is."""
+    clouds = [(mask, view.points[mask & view.valid]) for mask in outlines if np.sum(mask & view.valid) > 100]
+    fitting = [
+        mask
+        for mask, points in clouds
+        if np.linalg.norm(points, axis=1).max() < REACH
+        and np.ptp(points, axis=0).max() < LARGEST_FLUSH
+        and np.std(points[:, 2]) < 0.005
+    ]
+    return max(fitting, key=np.count_nonzero, default=None)

@@ -146,6 +146,7 @@ class Arm:
         poses, force_limit = trajectory.poses(), min(force_limit, self._most_force)
         command, steer, index = poses[0].copy(), np.eye(3), 1
         path, travelled, previous = [self.position], 0.0, self.position
+        elbow = self.state.q[3]
         straining: deque[Array] = deque(maxlen=round(STALL_TIME / CONTROL_PERIOD))
 
         def ended(ending: Ending) -> Stroke:
@@ -193,7 +194,7 @@ class Arm:
                 command[:3, :3] = reached[:3, :3]  # at a joint's limit the wrist gives up turning, not moving
             if until(travelled + float(np.linalg.norm(self.position - path[-1]))):
                 return ended("arrived")
-            if np.linalg.norm(reached[:3, 3] - command[:3, 3]) > 0.006 or self._is_overstrained():
+            if np.linalg.norm(reached[:3, 3] - command[:3, 3]) > 0.006 or self._is_overstrained(elbow):
                 return ended("out_of_reach")
         return ended("finished")
 
@@ -234,8 +235,10 @@ class Arm:
         limits = self.limits
         return not limits or not any(limits.crossed(self.kinematics, path[0], q) for q in path[1:])
 
-    def _is_overstrained(self) -> bool:
-        return bool(is_overstretched(self.state.q) or np.abs(self.q - self.state.q).max() > 0.45)
+    def _is_overstrained(self, elbow: float) -> bool:
+        """An arm that began overstretched, with this `elbow` angle, must be let back."""
+        further = is_overstretched(self.state.q) and self.state.q[3] > elbow + 0.01
+        return bool(further or np.abs(self.q - self.state.q).max() > 0.45)
 
     def _give_way(self) -> None:
         # With its set point where it really is, the arm floats: no spring is left to push, or to ring.

@@ -142,6 +142,11 @@ def is_overstretched(q: Array) -> bool:
     return bool(q[3] > WORKING_MAX[3] - 0.2)
 
 
+def is_at_full_reach(q: Array) -> bool:
+    """Whether it is overstretched, or within the servos' play of that."""
+    return is_overstretched(q + 0.03)
+
+
 def room_in_joints(q: Array) -> float:
     """Radians to the nearest joint limit."""
     return float(np.minimum(q - WORKING_MIN, WORKING_MAX - q).min())

@@ -1,9 +1,9 @@
 """What is mounted on an upright surface: knobs and switches on a wall, and handles on a door."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.ndimage import binary_dilation, distance_transform_edt, label
+from scipy.ndimage import binary_dilation, binary_fill_holes, distance_transform_edt, label
 
 from tools.geometry.camera import Observation
 from tools.geometry.cloud import in_box
@@ -13,7 +13,8 @@ from tools.perception.regions import REACH
 
 LARGEST_CONTROL = 0.16  # m
 WAIST = 0.6  # of a control's width: where two things meet more narrowly than this, they are two
-WIDEST_FRONT = 0.6  # m
+WIDEST_FRONT = 0.5  # m to either side of its handle or window
+RING = 20  # px
 
 
 def control_at(view: Observation, click: Sequence[float]) -> Mask | None:
@@ -49,17 +50,30 @@ def wall_under(view: Observation, mask: Mask) -> Plane | None:
 
 
 def whole_front(view: Observation, mask: Mask) -> Mask:
-    """A door's mask often lacks its handle, or is only that. Adds what stands off it, or what it stands off."""
-    points, eye = view.points[mask & view.valid], view.T_world_camera[:3, 3]
-    for face in (face.facing(eye) for face in flat_faces(points) if face.is_upright):
-        outline = points[face.holds(points)] @ face.axes.T
-        if np.ptp(outline, axis=0).min() > 0.06:  # narrower, it is the flank of a bar
-            low, high = np.r_[outline.min(axis=0), 3 * THICKNESS], np.r_[outline.max(axis=0), FURTHEST]
-            local = view.points @ np.r_[face.axes, [face.normal]].T - (0, 0, face.offset)
-            return mask | (view.valid & in_box(local, low, high))
-    distance = np.linalg.norm(view.points - points.mean(axis=0), axis=2)
-    if (wall := wall_behind(points.mean(axis=0), view.points[view.valid & (distance < 0.2)], eye)) is None:
+    """A door's mask often lacks its handle, or is only that, or only its window. Adds the rest."""
+    panel = _broad_face(view, mask)
+    ring = binary_dilation(mask, iterations=RING) & ~binary_fill_holes(mask) & view.valid
+    around, middle = view.points[ring], np.median(view.points[mask & view.valid], axis=0)
+    frame = next(_upright_faces(view, ring), None)
+    if frame and frame.holds(around).mean() > 0.4 and (not panel or frame.height(middle) < -2 * THICKNESS):
+        close = view.valid & in_box(view.points, middle - WIDEST_FRONT, middle + WIDEST_FRONT)
+        pieces = label(close & frame.holds(view.points))[0]
+        mask, panel = mask | ((pieces > 0) & np.isin(pieces, pieces[ring])), frame
+    if not panel:
         return mask
-    panels = label(view.valid & (distance < WIDEST_FRONT) & wall.holds(view.points))[0]
-    beside = panels[binary_dilation(mask, iterations=3)]
-    return mask | ((panels > 0) & np.isin(panels, beside))
+    local = view.points @ np.r_[panel.axes, [panel.normal]].T - (0, 0, panel.offset)
+    outline = local[mask & view.valid & panel.holds(view.points), :2]
+    low, high = np.r_[outline.min(axis=0), 3 * THICKNESS], np.r_[outline.max(axis=0), FURTHEST]
+    return mask | (view.valid & in_box(local, low, high))
+
+
+def _broad_face(view: Observation, mask: Mask) -> Plane | None:
+    """A narrow one is the flank of a bar."""
+    points = view.points[mask & view.valid]
+    faces = _upright_faces(view, mask)
+    return next((face for face in faces if np.ptp(points[face.holds(points)] @ face.axes.T, axis=0).min() > 0.06), None)
+
+
+def _upright_faces(view: Observation, mask: Mask) -> Iterator[Plane]:
+    eye = view.T_world_camera[:3, 3]
+    return (face.facing(eye) for face in flat_faces(view.points[mask & view.valid]) if face.is_upright)

@@ -15,7 +15,7 @@ from tools.motion.kinematics import (
     PALM,
     WRIST,
     Kinematics,
-    is_overstretched,
+    is_at_full_reach,
     is_stretched,
     room_in_joints,
 )
@@ -81,7 +81,7 @@ def reach_in(kinematics: Kinematics, survey: Survey, T_world_hand: Array, width:
     """Joint angles at the contact and at its standoff, if the links are clear at both."""
     q = kinematics.solve_anew(T_world_hand)
     standoff = None if q is None else kinematics.solve(T_world_hand @ pose(-UP * STANDOFF), q)
-    if q is None or standoff is None or is_overstretched(q + 0.03) or is_overstretched(standoff + 0.03):
+    if q is None or standoff is None or is_at_full_reach(q) or is_at_full_reach(standoff):
         return None
     for angles in (q, standoff):
         links = kinematics.skin(angles, width, MOVING_LINKS)

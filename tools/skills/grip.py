@@ -11,7 +11,7 @@ from tools.geometry.pose import Array, across, exp, frame, log, pose, unit
 from tools.motion.arm import Arm, Stroke
 from tools.motion.coupling import ALONG_ARC, YIELDING, Coupling
 from tools.motion.dmp import PoseDMP, Trajectory
-from tools.motion.kinematics import WRIST, is_stretched, room_in_joints
+from tools.motion.kinematics import WRIST, is_at_full_reach, is_stretched, room_in_joints
 from tools.motion.obstacles import Obstacles
 from tools.skills.probes import PROBE, doubts
 
@@ -63,7 +63,12 @@ class Grip:
         # A twisted grip binds just as an end stop does, but no longer once the arm has relaxed.
         for _ in range(2):
             so_far = Arc.through(path)
-            if not 0.02 < so_far.length < distance - 0.003 or self._cramped or self._must_end():
+            if (
+                not 0.02 < so_far.length < distance - 0.003
+                or self._cramped
+                or self._must_end()
+                or is_at_full_reach(self._arm.state.q)
+            ):
                 break
             further = self._push(so_far.onward(0).heading, effort, ALONG_ARC, distance - so_far.length).path
             if np.linalg.norm(self._arm.position - further[0]) < 0.002:

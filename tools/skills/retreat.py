@@ -5,8 +5,9 @@ import numpy as np
 from tools.geometry.pose import UP, pose, unit
 from tools.motion.arm import Arm
 from tools.motion.coupling import YIELDING
-from tools.motion.kinematics import WRIST
+from tools.motion.kinematics import WRIST, is_at_full_reach
 from tools.motion.obstacles import Obstacles
+from tools.motion.paths import HAND_TO_WRIST, SHOULDER
 from tools.motion.transit import plan_route
 from tools.robot import panda
 
@@ -18,6 +19,9 @@ def back_off(arm: Arm, obstacles: Obstacles) -> None:
     """Straight back if there is room. Following a part may have taken the hand under something."""
     hand, wrist = arm.commanded_pose(), arm.kinematics.skin(arm.q, arm.width, WRIST)
     ways = _WAYS_OUT @ hand[:3, :3].T
+    if is_at_full_reach(arm.q):  # only a way that bends the elbow leads anywhere
+        inward = unit(SHOULDER - hand[:3, 3] + HAND_TO_WRIST * hand[:3, 2])
+        ways = np.r_[ways[ways @ inward > 0.2], [inward]]
     swept = wrist.points + ways[:, None, None] * np.linspace(0.015, DISTANCE, 4)[:, None, None]
     gaps = obstacles.clearance(swept[:1], wrist.radii, 0.004)
     if gaps.min() < 0.003:

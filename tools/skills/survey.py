@@ -122,9 +122,9 @@ class Survey:
 
     def _adopt_fittings(self) -> None:
         """Something small that hangs in the air next to the object is part of it, whatever the mask says."""
-        self._adopt(
-            0.035, lambda piece: piece[:, 2].min() > self.support + 0.0195 and np.ptp(piece, axis=0).max() < 0.2
-        )
+        lowest = self.support + 0.02
+        largest = max(0.2, np.ptp(self.points, axis=0).max())  # a large thing has a large handle
+        self._adopt(0.035, lambda piece: piece[:, 2].min() > lowest and np.ptp(piece, axis=0).max() < largest)
 
     def _adopt(self, within: float, belongs: Callable[[Array], bool | np.bool_]) -> None:
         piece = pieces(self._background, 3 * PITCH)
