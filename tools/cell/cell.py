@@ -62,8 +62,9 @@ class Cell:
             choice = {"needs_choice": error.name} if isinstance(error, Ambiguous) else {}
             return result | {"success": False, "found": False, "reason": str(error)} | choice
         result |= {"box": list(sighting.box), "position": np.median(survey.points, axis=0).round(3).tolist()}
-        if name in FITTINGS:
-            forward, back = FITTINGS[name]
+        last = place.known[name].last_action if name in place.known else None
+        if pair := FITTINGS.get(name) or next((pair for pair in FITTINGS.values() if last in pair), None):
+            forward, back = pair
             judge = place.referee.judge(name, forward, survey.points)
             done, reached = judge.progress(), STATE_AFTER[forward]
             state = reached if done > SUCCESS else STATE_AFTER[back] if done < 1 - SUCCESS else f"partly {reached}"

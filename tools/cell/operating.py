@@ -20,6 +20,7 @@ from tools.skills.feel import Feel
 from tools.skills.judge import SUCCESS
 from tools.skills.survey import Survey
 from tools.skills.v_stroke import VStroke
+from tools.vocabulary import FITTINGS
 
 CHOOSING = "Choosing where to try"
 
@@ -48,6 +49,8 @@ class Operating(Errand):
                 job.survey.go_home()
                 job.judge.check()
                 if job.judge.progress() > SUCCESS:  # the arm may have brushed it on the way
+                    if name not in FITTINGS and job.action in ("open", "close"):  # no example knows it as it is now
+                        job.survey.keep_what_moved(attempt.outcome.touch.T_world_hand)
                     break
         job.survey.go_home()
 

@@ -188,7 +188,10 @@ class Workplace:
     def sight(self, name: str, view: Observation, show: bool = True, which: Sequence[str] = ()) -> Sighting:
         self.emit(Status(f"Looking for the {name}"))
         self._seen_last = view
-        instead = self._by_name(name, view, bool(which)) or (None if name in OBJECTS else [])
+        # A fitting that has been worked on has not wandered off, so a look-alike elsewhere is its neighbour.
+        pinned = name in self.known and not which
+        named = self.names.in_place(name, view) if pinned else self._by_name(name, view, bool(which))
+        instead = named or (None if name in OBJECTS else [])
         if not instead and name in OBJECTS and self.finder not in ("auto", "examples"):
             instead = [self.eyes.outline_box(view, box) for box in self.eyes.ground(view, name, self.finder)[:6]]
         stays_put = name in FITTINGS or name in self.known
@@ -273,7 +276,7 @@ class Workplace:
         return job
 
     def find(self, name: str, action: str, show: bool = True, which: Sequence[str] = ()) -> Job:
-        sighting, survey = self.survey(name, show, which, front=action in ("open", "close"))
+        sighting, survey = self.survey(name, show, which, front=action in ("open", "close") and name not in self.known)
         judge = self.referee.judge(name, action, survey.points)
         notebook = Notebook(partial(self.memory.similar, action), self.keeper(name, action, judge.name))
         return Job(action, sighting, self.arm, survey, judge, self.attempt_loop(judge), notebook, self.rng, self.emit)

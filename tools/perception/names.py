@@ -75,7 +75,7 @@ class Names:
         """
         if name not in self.all():
             return []
-        there = _in_place(name, view, self._load(name)[-1])
+        there = next(iter(self.in_place(name, view)), None)
         if there and there.score > UNMOVED and not rivals:
             return [there]
         alike = self._alike(name, view, regions())
@@ -83,6 +83,11 @@ class Names:
             return alike
         same = [each for each in alike if overlap(each, there) > 0.6][:1] or [there]
         return without_overlaps([*same, *alike]) if rivals else same
+
+    def in_place(self, name: str, view: Observation) -> list[Sighting]:
+        """Itself, if it is more or less where it was last clicked."""
+        there = _in_place(name, view, self._load(name)[-1]) if name in self.all() else None
+        return [there] if there else []
 
     def _alike(self, name: str, view: Observation, regions: Regions) -> list[Sighting]:
         """From another side its outline differs, but hardly its colour, height or length."""

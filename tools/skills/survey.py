@@ -26,7 +26,7 @@ class Survey:
     """`points` (n, 3) is the object's surface, and `obstacles` is everything seen."""
 
     def __init__(self, arm: Arm, view: Observation, mask: Mask) -> None:
-        self._arm, self.view = arm, view
+        self._arm, self.view, self._first_view = arm, view, view
         self.points = downsample(view.points[mask & view.valid], PITCH)
         swing = max(0.13, 0.8 * np.ptp(self.points[:, :2], axis=0).max())  # how far a part may be, or come to be
         self.wall = wall_under(view, mask)  # that it is mounted on, if it is a small control
@@ -80,6 +80,13 @@ class Survey:
         self.go_home()
         self.view = self._arm.observe()
         self._take([self.view], held)
+
+    def keep_what_moved(self, held: Array | None) -> None:
+        """Look again, and leave out the inside that a door has laid bare: keep what is where there was air."""
+        self.look_again(held)
+        moved = self._first_view.behind_surface(self.points) < -0.01
+        if moved.sum() > 100:
+            self.points = self.points[moved]
 
     def widen(self) -> None:
         """Take in the short posts that stand nearby: a tap's handles may be fitted apart from its spout."""
