@@ -6,6 +6,8 @@ import mujoco
 import numpy as np
 import pytest
 
+from assistant import Assistant
+from assistant.bench.kitchen import clicks, run_chore
 from tools.robot.panda import package_file
 from tools.robot.sim.franka_kitchen import MODEL, package_qpos, package_tasks
 from tools.robot.sim.referee import SimulatorReferee
@@ -40,3 +42,16 @@ def test_the_judge_tells_apart_the_fittings_and_places_of_one_room(kitchen):
     hob = view.cloud[np.linalg.norm(view.cloud - (0.75, 0.22, -0.18), axis=1) < 0.08]
     assert referee.judge("kettle", "place", kettle).progress() == 1
     assert referee.judge("kettle", "place", kettle, ("hob", hob)).progress() == 0
+
+
+def test_clicked_fittings_are_worked_by_chat_and_never_taken_for_their_neighbours():
+    with Assistant("franka_kitchen") as robot:
+        simulator = robot.rig.robot
+        pixels = clicks(simulator, 0)
+        for name in ("light switch", "burner", "hinge cabinet"):
+            assert robot.call("name_object", name=name, click=pixels[name]).result["success"]
+        for task in ("light switch", "bottom burner", "hinge cabinet"):
+            chore = run_chore(robot, simulator, task)
+            assert chore.done and chore.claimed, chore.reply
+        # The door beside it is shut, and now looks more like the one that was clicked.
+        assert robot.call("look", object="hinge cabinet").result["state"] == "open"

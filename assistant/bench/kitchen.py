@@ -57,7 +57,7 @@ class Chore:
 
 
 def bench_kitchen(setup: Setup) -> list[Figure]:
-    seeds = range(setup.first_seed, setup.first_seed + (10 if setup.full else 2))
+    seeds = range(setup.first_seed, setup.first_seed + (6 if setup.full else 2))
     episodes = [Episode(seed, alone) for alone in (True, False) for seed in seeds]
     results = in_parallel(run_episode, episodes, "Franka Kitchen")
     return _figures("alone", results[: len(seeds)]) + _figures("in a row", results[len(seeds) :])

@@ -143,8 +143,8 @@ class Search:
         assert touch.T_world_hand is not None
         held = touch.T_world_hand
         self._tried.append(held[:3, 3])
-        # If the cameras can't see it any more, the part is as the fingers felt it.
-        section = np.array([(0, -1, 0), (0, 1, 0), (1, 0, 0), (-1, 0, 0)]) @ held[:3, :3].T * touch.width / 2
+        # If the cameras can't see it any more, the part is as the fingers felt it, and may run on to either side.
+        section = np.array([(0, -1, 0), (0, 1, 0), (2, 0, 0), (-2, 0, 0)]) @ held[:3, :3].T * touch.width / 2
         tip = Tip(held[:3, 3], -held[:3, 2], section, 1.0)
         stiff = motion.heading if touch.travel < 0.012 and not motion.is_spin else None
         self._leads.append(_Lead(URGENT, Pinch(tip, purpose, motion, tries, stiff, held if same_grip else None)))
@@ -185,7 +185,7 @@ class Search:
 
     def _where_now(self, tip: Tip) -> Tip:
         gaps = [np.linalg.norm(other.point - tip.point) for other in self._tips]
-        slipped = np.ptp(tip.section) < 0.002  # then the hand was not quite where the part is
+        slipped = np.ptp(tip.section) < 0.004  # then the hand was not quite where the part is
         if gaps and min(gaps) < SAME_PLACE * (2.5 if slipped else 1):
             return replace(self._tips[int(np.argmin(gaps))], promise=tip.promise)
         return tip
