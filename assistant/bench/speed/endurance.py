@@ -10,8 +10,8 @@ from assistant.bench.figures import Figure, at_most, share
 from assistant.bench.meters import resident, watching
 
 ROUND = (
-    *("turn on the faucet", "turn it off") * 2,
-    *("open the drawer", "close it", "pick up the mug", "put it down", "turn on the faucet", "turn it off"),
+    *("turn on the faucet", "turn it off") * 8,
+    *("open the drawer", "close it", "pick up the mug", "put it down"),
 )
 
 
