@@ -75,7 +75,6 @@ def run(readers_files, tmp_path):
                 "OPENAI_API_KEY": "unused",
             }
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-            pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
             words = shlex.split(line)[len(assignments) :]
             with subprocess.Popen(words, cwd=work, env=environment | assignments, text=True, **pipes) as process:
                 with suppress(subprocess.TimeoutExpired):
