@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -198,7 +199,7 @@ class Assistant:
 
     def warm_up(self) -> None:
         """Load the models now instead of during the first request."""
-        self._in_turn(self._ready_agent)
+        import_module("assistant.agent")
         self._cell.place.eyes  # noqa: B018
         with suppress(SetupError):  # the patterns work without it
             if not self._remote:

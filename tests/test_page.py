@@ -143,6 +143,6 @@ def test_the_history_survives_a_reload_exports_and_can_be_deleted(page):
 
 def test_another_scene_can_be_picked(page):
     page.get_by_label("Scene", exact=True).click()
-    page.get_by_role("option", name="kitchen").click()
+    page.get_by_role("option", name="kitchen", exact=True).click()
     page.get_by_role("button", name="Load the scene").click()
     expect(page.locator("#goals img")).to_have_count(3, timeout=60_000)

@@ -24,7 +24,7 @@ AT_ONCE: dict[str, Any] = QUIET | {"queue": False, "trigger_mode": "multiple"}
 LIVE_VIEW = """
 const live = element.querySelector('#live');
 const next = (delay) => setTimeout(() => document.hidden ? next(500) : live.src = 'live.jpg?' + Date.now(), delay);
-live.onload = () => next(15);
+live.onload = () => next(30);
 live.onerror = () => next(2000);
 next(0);
 addEventListener('keydown', (event) => event.key === 'Escape' && document.querySelector('#stop').click(), true);
