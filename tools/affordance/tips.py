@@ -50,9 +50,10 @@ def find_controls(points: Array, out: Array) -> list[Tip]:
     top, half = height.max(), np.ptp(height) / 2
     front, stem = (main_piece(points[height > top - depth], 2 * LINK) for depth in (2 * GRIP_INSET, half + PITCH))
     knob = replace(cut(front, out, 0.8), part=points, guesses=(Arc.spin(out, 1.6), Arc.spin(-out, 1.6)))
-    outward = unit(knob.point - cut(stem[stem @ out < top - half / 2], out, 1.0).point)
-    if 2 * half < 1.2 * np.ptp(stem @ widest_across(front, out)):
+    neck = stem[stem @ out < top - half / 2]
+    if len(neck) < 3 or 2 * half < 1.2 * np.ptp(stem @ widest_across(front, out)):  # a toggle is longer than wide
         return [knob]
+    outward = unit(knob.point - cut(neck, out, 1.0).point)
     grip = stem[stem @ outward > (stem @ outward).max() - 4 * GRIP_INSET]
     lever, sides = outward * 2 * half, frame(outward, UP)[:, :2].T
     swings = tuple(Arc.about(sense * axis, lever, 0.7) for axis in sides for sense in (1, -1))

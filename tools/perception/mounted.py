@@ -59,10 +59,10 @@ def whole_front(view: Observation, mask: Mask) -> Mask:
         close = view.valid & in_box(view.points, middle - WIDEST_FRONT, middle + WIDEST_FRONT)
         pieces = label(close & frame.holds(view.points))[0]
         mask, panel = mask | ((pieces > 0) & np.isin(pieces, pieces[ring])), frame
-    if not panel:
+    if not panel or not (on_panel := mask & view.valid & panel.holds(view.points)).any():
         return mask
     local = view.points @ np.r_[panel.axes, [panel.normal]].T - (0, 0, panel.offset)
-    outline = local[mask & view.valid & panel.holds(view.points), :2]
+    outline = local[on_panel, :2]
     low, high = np.r_[outline.min(axis=0), 3 * THICKNESS], np.r_[outline.max(axis=0), FURTHEST]
     return mask | (view.valid & in_box(local, low, high))
 

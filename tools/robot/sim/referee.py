@@ -33,6 +33,7 @@ class SimulatorReferee:
             return self._joint_judge(name, action, points)
         item, receiver = self._object_at(name, points), self._object_at(*target) if target else None
         receiver = BASIN if target and target[0] == BASIN.name else receiver
+        item = None if item and item.is_room else item  # no part of it can be carried off
         if action == "place" and target and receiver and receiver.is_room:
             return PlaceJudge(self._simulator, item, receiver, spot=target[1])
         return LOOSE_JUDGES[action](self._simulator, item, receiver if receiver or not target else NOWHERE)
