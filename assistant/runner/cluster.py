@@ -18,7 +18,7 @@ from tools.errors import BadInput, SetupError
 def check_cluster(address: str) -> None:
     """Ray itself would retry a wrong address for minutes, and take `local` as the wish for a new cluster."""
     if not find_spec("ray"):
-        raise BadInput("--cluster needs Ray: pip install 'affordant[cluster]'.")
+        raise BadInput("--cluster needs Ray. In Affordant's folder: pip install '.[cluster]'")
     if address == "auto":
         return
     try:
