@@ -58,7 +58,7 @@ def open_arm(cell: CellFile) -> Robot:
     try:
         driver = getattr(import_module(module), name)
     except (ImportError, AttributeError) as error:
-        hint = "" if cell.arm.driver else " Install what a real arm needs: pip install 'affordant[franka]'."
+        hint = "" if cell.arm.driver else " Install what a real arm needs: pip install '.[franka]'."
         raise SetupError(f"Can't load the arm's driver: {error}.{hint}") from error
     return driver(address=cell.arm.address, force=cell.limits.force, realtime=cell.arm.realtime)
 

@@ -30,7 +30,7 @@ class Franka:
         try:
             import franky
         except ImportError as error:
-            raise SetupError("A real arm needs franky-control, on Linux: pip install 'affordant[franka]'.") from error
+            raise SetupError("A real arm needs franky-control, on Linux: pip install '.[franka]'.") from error
         self._franky, self._address, self._force, self._realtime = franky, address, force, realtime
         self._broken = (franky.NetworkException, RuntimeError)  # the second comes from libfranka's sockets
         self._errors = (*self._broken, *(getattr(franky, name) for name in dir(franky) if name.endswith("Exception")))

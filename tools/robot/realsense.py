@@ -20,7 +20,7 @@ class RealSense:
         try:
             import pyrealsense2 as rs
         except ImportError as error:
-            raise SetupError(f"A RealSense needs pyrealsense2 ({error}): pip install 'affordant[franka]'.") from error
+            raise SetupError(f"A RealSense needs pyrealsense2 ({error}): pip install '.[franka]'.") from error
         self._source, self._lock, self._align = source, threading.Lock(), rs.align(rs.stream.color)
 
         def configured(width: int) -> "rs.config":
