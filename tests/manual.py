@@ -9,6 +9,7 @@ from PIL import Image
 
 from assistant.bench.speed.inputs import Maker
 from tests.worlds import SHARED, TAP
+from tools.perception.photos import read_photo
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,9 +32,10 @@ def write_readers_files(folder):
     (folder.parent / "shared").mkdir()
     (folder.parent / "shared" / "data").symlink_to(SHARED)
     made = Maker(0).inputs(folder, attempts=0, conversations=0, rows=200, pixels=1)
-    pillow_heif.register_heif_opener()
-    for name in ("before.jpg", "photo.heic"):
-        Image.open(made.colour).save(folder / name, quality=90)
+    Image.open(made.colour).save(folder / "before.jpg", quality=90)
+    if SHARED.is_dir():  # a rendering is no photo to the detector
+        mug = read_photo(SHARED / "rgbd" / "pcl_mug" / "table_scene_mug_stereo_textured.pcd")
+        pillow_heif.from_pillow(mug).save(folder / "photo.heic", quality=90)
     lift = np.linspace(0, 5, 50)  # cm
     np.save(folder / "tip.npy", np.c_[lift / 3, 0 * lift, 0 * lift, lift, np.tile((1, 0, 0, 0), (50, 1))])
     (folder / "my_tap.xml").write_text(TAP.format(joint="").replace("lever", "handle"))

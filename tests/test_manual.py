@@ -95,7 +95,7 @@ def run(readers_files, tmp_path):
 @pytest.mark.manual
 @pytest.mark.parametrize("line", [line for line in commands() if not line.startswith(OTHERS)])
 def test_a_command(run, line):
-    if "../shared" in line and not SHARED.is_dir():
+    if re.search(r"\.\./shared|photo\.heic", line) and not SHARED.is_dir():
         pytest.skip("../shared/data is absent")
     if "benchmarks.dmp" in line:
         pytest.importorskip("movement_primitives")
