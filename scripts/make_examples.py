@@ -3,14 +3,17 @@
 Run it after changing the region proposals, the screen, the descriptor or the built-in objects.
 """
 
+import os
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from multiprocessing import get_context
 
 import numpy as np
 from PIL import Image
+from tqdm import tqdm
 
-from assistant.bench.trials import in_parallel
+from assistant.runner.assignment import WORKER_ENVIRONMENT
 from scripts.example_scenes import example_scene, sink_scene
 from tools.geometry.camera import Observation
 from tools.geometry.pose import Array, Mask
@@ -111,4 +114,7 @@ def learn(scenes: list[Samples]) -> Examples:
 
 
 if __name__ == "__main__":
-    learn(in_parallel(samples_from, range(COUNTERS + SINKS), "scenes")).save()
+    os.environ.update(WORKER_ENVIRONMENT)
+    with get_context("spawn").Pool() as pool:  # the trials' runner takes only JSON, and these are pictures
+        samples = list(tqdm(pool.imap(samples_from, range(COUNTERS + SINKS)), "scenes", COUNTERS + SINKS))
+    learn(samples).save()

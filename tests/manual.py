@@ -9,7 +9,6 @@ from PIL import Image
 
 from assistant.bench.speed.inputs import Maker
 from tests.worlds import SHARED, TAP
-from tools.perception.photos import read_photo
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -21,10 +20,10 @@ def blocks(language):
 
 
 def commands():
-    """Each line of an `sh` block, and each of ours in the text that has an argument."""
+    """Each line of an `sh` block, and each of ours in the text that has arguments and no PLACEHOLDER."""
     fenced = [re.sub(r"\s+#.*", "", line) for _, code in blocks("sh") for line in code.splitlines()]
     prose = "".join(_BLOCK.sub("", page.read_text()) for page in PAGES)
-    return list(dict.fromkeys([*fenced, *re.findall(r"`((?:affordant|python) [^`\s]+ [^`]+)`", prose)]))
+    return list(dict.fromkeys([*fenced, *re.findall(r"`((?:affordant|python) [^`\s]+ [^`A-Z]+)`", prose)]))
 
 
 def write_readers_files(folder):
@@ -34,8 +33,8 @@ def write_readers_files(folder):
     made = Maker(0).inputs(folder, attempts=0, conversations=0, rows=200, pixels=1)
     Image.open(made.colour).save(folder / "before.jpg", quality=90)
     if SHARED.is_dir():  # a rendering is no photo to the detector
-        mug = read_photo(SHARED / "rgbd" / "pcl_mug" / "table_scene_mug_stereo_textured.pcd")
-        pillow_heif.from_pillow(mug).save(folder / "photo.heic", quality=90)
+        bowl = Image.open(SHARED / "rgbd" / "ycb_tables" / "000003-color.png")
+        pillow_heif.from_pillow(bowl).save(folder / "photo.heic", quality=90)
     lift = np.linspace(0, 5, 50)  # cm
     np.save(folder / "tip.npy", np.c_[lift / 3, 0 * lift, 0 * lift, lift, np.tile((1, 0, 0, 0), (50, 1))])
     (folder / "my_tap.xml").write_text(TAP.format(joint="").replace("lever", "handle"))
