@@ -113,6 +113,8 @@ def with_stop(seed: int) -> Halted:
 
         simulator.after_step = watch
         robot.chat(request := f"{first}, then pour the watering can")
+        if len(track) < when:  # it ended before that moment, which leaves nothing to stop
+            return with_stop(seed + 10**6)
         times, speeds = np.array(track[when - 1 :]).T
         halted: Array = simulator.data.qpos[:7].copy()
         robot.chat("is the faucet on?")
