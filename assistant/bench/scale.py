@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from assistant.bench.figures import Figure, at_least, share
+from assistant.bench.meters import timed
 from assistant.bench.setup import Setup
 from assistant.bench.trials import Run, Trial, run_in_order
 from assistant.runner.runner import Runner, current_runner, record
@@ -20,8 +21,19 @@ def bench_scale(setup: Setup) -> list[Figure]:
         Figure("trials a minute, two workers", round(60 * len(trials) / two, 1), runs=len(trials)),
         at_least("throughput of two workers over one", one / two, 1.7),
         Figure("the same, with the workers' start", round((start_one + one) / (start_two + two), 4)),
+        Figure("the same for a bare loop, which is what the machine allows", round(2 * _bare(1) / _bare(2), 4)),
         share("trials equal to the serial run's", [a == b for a, b in zip(serial, parallel, strict=True)], 1.0),
     ]
+
+
+def _bare(workers: int) -> float:
+    """Seconds that a loop takes while so many run. Two virtual cores may be halves of one."""
+    with closing(Runner(workers, current_runner().cluster)) as runner:
+        return max(runner.map(_loop, [30_000_000] * workers, "a bare loop"))
+
+
+def _loop(count: int) -> float:
+    return timed(lambda: sum(map(len, map(str, range(count)))))[0]
 
 
 def _timed(trials: list[list[Trial]], workers: int) -> tuple[list[list[Run]], float, float]:

@@ -17,6 +17,7 @@ from tools.errors import AffordantError, BadInput, SetupError
 WORKER_MEMORY = 2_000_000_000  # bytes: the vision models, a simulator and its renderer
 # A worker has one core, for its sums, Mesa's drawing and its practice; and it never imports from the working folder.
 WORKER_ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "LP")} | {
+    "OPENCV_FOR_THREADS_NUM": "1",
     "AFFORDANT_WORKERS": "1",
     "PYTHONSAFEPATH": "1",
 }

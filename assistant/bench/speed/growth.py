@@ -57,7 +57,7 @@ def _recall(home: Path, subpart: np.ndarray) -> None:
 
 def _cost(work: Callable[[], object]) -> tuple[float, int]:
     """Seconds, and the most bytes that Python and NumPy held for it."""
-    seconds = min(timed(work)[0] for _ in range(3))
+    seconds = min(timed(work)[0] for _ in range(5))
     tracemalloc.start()
     try:
         work()

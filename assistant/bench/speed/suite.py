@@ -48,7 +48,7 @@ def bench_speed(setup: Setup) -> list[Figure]:
             ),
             partial(command_start, 15),
             partial(growth, maker, Path(folder)),
-            partial(_apart, endurance, seeds[0], 1000 if setup.full else 50),
+            partial(_apart, endurance, seeds[0], 1000 if setup.full else 100),
             *(
                 partial(_features, f"{way}, {size}", interfaces[way], sizes[size])
                 for way in interfaces
