@@ -1,6 +1,5 @@
 """`affordant bench scale`: the same trials on one worker and on two."""
 
-import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -40,10 +39,8 @@ def _timed(trials: list[list[Trial]], workers: int) -> tuple[list[list[Run]], fl
     """The runs, without their timings; the seconds to start the workers; and the seconds of the trials."""
     group = f"{workers} at once"
     with closing(Runner(workers, current_runner().cluster)) as runner:  # with no journal, as a resumed run has no time
-        began = time.perf_counter()
-        runner.map(run_in_order, [[Trial("faucet", actions=())]] * workers, "loading the models")
-        ready = time.perf_counter()
-        results = runner.map(run_in_order, trials, group)
-        ended = time.perf_counter()
+        idle = [[Trial("faucet", actions=())]] * workers
+        starting, _ = timed(lambda: runner.map(run_in_order, idle, "loading the models"))
+        seconds, results = timed(lambda: runner.map(run_in_order, trials, group))
     record(group, results)
-    return [[replace(run, seconds=0) for run in runs] for runs in results], ready - began, ended - ready
+    return [[replace(run, seconds=0) for run in runs] for runs in results], starting, seconds
